@@ -1,0 +1,132 @@
+# "make" builds the module and pastectl; docs/development.md has the rest.
+
+NGINX_SRC ?= /usr/share/nginx/src
+NGINX     ?= /usr/sbin/nginx
+BUILD     ?= build
+PYTHON    ?= /usr/bin/python3
+CCACHE    ?= $(shell command -v ccache)
+CFLAGS    ?= -g
+LTO       ?=
+
+MAKEFLAGS += -j$(shell nproc) --no-builtin-rules --no-print-directory
+
+SRC        := ngx_paste_module
+MODULE     := $(BUILD)/ngx_http_paste_module.so
+NGX        := $(BUILD)/nginx
+NGX_LIST   := $(NGX)/objs/ngx_http_paste_module_modules.c
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize=nonnull-attribute \
+              -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+SOURCES    := $(sort $(shell find $(SRC) -name '*.c')) $(BUILD)/embedded.c
+MODEL      := $(filter $(SRC)/model/% $(BUILD)/%,$(SOURCES))
+CLI        := $(wildcard cli/*.c)
+UNIT_TESTS := $(patsubst t/%.c,$(BUILD)/%,$(wildcard t/unit/*.c))
+FUZZERS    := $(patsubst t/%.c,$(BUILD)/%,$(wildcard t/fuzz/*.c))
+C_FILES    := $(shell find $(wildcard $(SRC) cli t bench) -name '*.[ch]')
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+FLAGS := -Wall -Wextra -Werror $(file < scripts/cflags) -fPIC -fno-plt \
+         $(LTO) $(SANITIZE) $(CFLAGS)
+LIBS  := -Wl,--as-needed $(strip $(file < scripts/libraries))
+
+# model/ is compiled without these, which keeps nginx out of it.
+NGX_INCLUDES := $(addprefix -isystem ,$(shell pg_config --includedir) \
+    $(NGX)/objs $(addprefix $(NGX)/src/,core event event/modules event/quic \
+    os/unix http http/modules http/v2 http/v3))
+
+
+.PHONY: all module unit fuzzers fuzz asan bench lint format clean force
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: module $(if $(CLI),$(BUILD)/pastectl)
+
+module: $(MODULE)
+
+
+# Building
+
+# Rewritten only when its text changes, so that what depends on it is rebuilt
+# for other flags, another nginx or a removed file.
+$(BUILD)/%.stamp: force
+	@mkdir -p $(@D)
+	@echo '$(STAMP)' | cmp -s - $@ || echo '$(STAMP)' > $@
+
+$(BUILD)/nginx.stamp: STAMP = $(NGINX_SRC) $(shell $(NGINX) -V 2>&1 | cksum)
+$(BUILD)/flags.stamp: STAMP = $(CC) $(CPPFLAGS) $(FLAGS)
+$(BUILD)/link.stamp: STAMP = $(SOURCES) $(CLI) $(LDFLAGS) $(LIBS)
+
+$(NGX_LIST): $(BUILD)/nginx.stamp config scripts/configure-nginx
+	scripts/configure-nginx $(NGINX_SRC) $(NGINX) $(NGX)
+
+$(BUILD)/embedded.c: $(shell scripts/embed --inputs)
+	@mkdir -p $(@D)
+	scripts/embed > $@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags.stamp
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CCACHE) $(CC) -I $(SRC) $(CPPFLAGS) $(FLAGS) $(EXTRA) -MMD -MP -c -o $@ $<
+
+NGX_OBJECTS := $(call objects,$(filter-out $(MODEL),$(SOURCES)) $(NGX_LIST))
+
+$(NGX_OBJECTS): $(NGX_LIST)
+$(NGX_OBJECTS): private EXTRA = $(NGX_INCLUDES)
+$(call objects,$(NGX_LIST)): private EXTRA += -fvisibility=default
+
+define link
+@mkdir -p $(@D)
+@echo "LD $@"
+@$(CC) $(FLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBS) $(1)
+endef
+
+$(MODULE): $(NGX_OBJECTS) $(call objects,$(MODEL)) $(BUILD)/link.stamp
+	$(call link,-shared)
+
+$(BUILD)/model.a: $(call objects,$(MODEL)) $(BUILD)/link.stamp
+	@rm -f $@
+	@$(AR) rcs $@ $(filter %.o,$^)
+
+$(BUILD)/pastectl: $(call objects,$(CLI)) $(BUILD)/model.a
+	$(call link,-lcsv)
+
+$(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(BUILD)/model.a
+	$(call link,-lcmocka)
+
+$(BUILD)/fuzz/%: $(BUILD)/obj/t/fuzz/%.o $(BUILD)/model.a
+	$(call link,-fsanitize=fuzzer)
+
+-include $(wildcard $(patsubst %.o,%.d, \
+    $(call objects,$(SOURCES) $(filter %.c,$(C_FILES)))))
+
+
+# Checking
+
+FUZZ_SECONDS ?= 10
+
+unit: $(UNIT_TESTS)
+	@set -e; for test in $^; do $$test; done
+
+asan:
+	$(MAKE) BUILD=$(BUILD)/asan LTO= SANITIZE='$(SANITIZERS)' all
+
+fuzzers: $(FUZZERS)
+
+fuzz:
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang LTO= \
+	    SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
+	scripts/fuzz $(BUILD)/clang/fuzz $(FUZZ_SECONDS) $(FUZZ)
+
+bench: all
+	$(PYTHON) -m bench $(ROWS)
+
+lint:
+	clang-format --dry-run -Werror $(C_FILES)
+	$(PYTHON) -m flake8 $(wildcard t bench scripts)
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
