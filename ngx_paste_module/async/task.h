@@ -69,6 +69,7 @@ struct ngx_paste_task_s {
     paste_error_t error;
 
     ngx_queue_t  waiter;
+    void *ticket; /* what it waits with, for the owner of the queue */
     ngx_event_t *deadline;
     unsigned     detached : 1;
 
@@ -111,6 +112,11 @@ ngx_int_t ngx_paste_wait(ngx_paste_task_t *task, ngx_queue_t *waiters);
 void ngx_paste_wake_one(ngx_queue_t *waiters, ngx_int_t rc, void *result);
 void ngx_paste_wake(ngx_queue_t *waiters, ngx_int_t rc, void *result);
 
+/* Moves all the waiters of from to the empty queue to. */
+void ngx_paste_move_waiters(ngx_queue_t *to, ngx_queue_t *from);
+
+#define ngx_paste_first_waiter(waiters) ngx_queue_data(ngx_queue_head(waiters), ngx_paste_task_t, waiter)
+
 /* Fails whatever the task is waiting for in ms; 0 lifts the deadline. */
 ngx_int_t ngx_paste_deadline(ngx_paste_task_t *task, ngx_msec_t ms);
 
@@ -132,7 +138,7 @@ void            ngx_paste_op_done(void *op, void *result);
 
 paste_pool_t ngx_paste_model_pool(ngx_pool_t *pool);
 
-/* A copy in pool; its data is NULL when memory runs out. */
+/* A copy in pool, with a NUL after it; data is NULL when memory runs out. */
 ngx_str_t ngx_paste_copy(ngx_pool_t *pool, ngx_str_t s);
 
 

@@ -36,6 +36,7 @@ typedef struct {
     paste_item_t item;
     paste_str_t  password; /* in clear, until it has been hashed */
     paste_str_t  content;  /* all of a paste */
+    paste_str_t gzip;
     paste_str_t  slug;
     bool         reusable;
 
@@ -73,6 +74,12 @@ bool paste_draft_init(paste_draft_t *draft, const paste_pool_t *pool,
 bool paste_draft_expiry(const paste_origin_t *origin, json_t *args,
                         int64_t standard, int64_t *expires_at, bool *given,
                         paste_error_t *error);
+
+/*
+ * Fills in what depends on a paste's bytes.  For a large one this is heavy, and
+ * also gives its gzip, if that is worth storing.
+ */
+void paste_draft_measure(paste_draft_t *draft, const paste_pool_t *pool);
 
 /* Gives the draft its first key, or after a conflict its next. */
 bool paste_draft_mint(paste_draft_t *draft, const paste_pool_t *pool,

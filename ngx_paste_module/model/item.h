@@ -51,6 +51,7 @@ typedef struct {
     int64_t     custom;
     int64_t     by_admin;
     int64_t     max_uses;
+    int64_t uses;
     paste_str_t password;
     paste_str_t title;
 
@@ -75,6 +76,7 @@ typedef struct {
     paste_str_t request;
     paste_str_t token;
     paste_str_t hosts;
+    int64_t announce; /* not a column: tell the owner's followers */
 } paste_item_t;
 
 
@@ -96,8 +98,8 @@ typedef struct {
 } paste_column_t;
 
 
-#define PASTE_COLUMNS      30
-#define PASTE_READ_COLUMNS 27 /* the first ones */
+#define PASTE_COLUMNS 32
+#define PASTE_READ_COLUMNS 28 /* the first ones */
 
 extern const paste_column_t paste_columns[PASTE_COLUMNS];
 
@@ -118,6 +120,8 @@ typedef struct {
 } paste_stamp_t;
 
 
+bool paste_column_is_set(const paste_item_t *item, const paste_column_t *column);
+
 size_t paste_item_encoded_size(const paste_item_t *item);
 void   paste_item_encode(unsigned char *buf, const paste_item_t *item,
                          const paste_stamp_t *stamp);
@@ -126,17 +130,26 @@ void   paste_item_encode(unsigned char *buf, const paste_item_t *item,
 bool paste_item_decode(paste_str_t value, paste_item_t *item,
                        paste_stamp_t *stamp);
 
+/* Its data is NULL when memory runs out. */
+paste_str_t paste_key(const paste_pool_t *pool, paste_str_t site, paste_str_t id);
+
 /* The part of a key after its site. */
 paste_str_t paste_key_id(paste_str_t key);
+
+
+/* Whether it matters who is reading. */
+static inline bool
+paste_item_is_personal(const paste_item_t *item)
+{
+    return item->visibility == PASTE_PRIVATE || item->visibility == PASTE_FRIENDS;
+}
 
 
 /* Guarded items are decided per request, and cached nowhere. */
 static inline bool
 paste_item_is_guarded(const paste_item_t *item)
 {
-    return item->max_uses || item->password.len
-           || item->visibility == PASTE_PRIVATE
-           || item->visibility == PASTE_FRIENDS;
+    return item->max_uses || item->password.len || paste_item_is_personal(item);
 }
 
 

@@ -25,7 +25,7 @@ ngx_paste_pg_lane_t *ngx_paste_db_replica(ngx_paste_store_t *store);
 
 /*
  * Leaves a PGresult in task->result.  sql must last for good.  Fails until the
- * worker has seen the schema in place.
+ * schema has been migrated.
  */
 ngx_int_t ngx_paste_db_query(ngx_paste_task_t *task, ngx_paste_store_t *store,
                              ngx_paste_lane_t lane, const char *sql,
@@ -36,8 +36,6 @@ ngx_int_t ngx_paste_db_send(ngx_paste_store_t *store, ngx_paste_pg_lane_t *lane,
                             const ngx_paste_pg_query_t *query,
                             ngx_paste_pg_handler_pt handler, void *data);
 
-/* Lets queries in: the schema is in place. */
-void ngx_paste_db_open(ngx_paste_store_t *store);
 
 
 /* Parameters.  A text or bytea is an ngx_str_t as it is. */

@@ -76,7 +76,8 @@ typedef struct {
     ngx_paste_logins_t *logins;
     ngx_paste_visits_t *visits;
 
-    paste_minter_t *minter; /* NULL until the database has given its secret */
+    paste_minter_t *minter; /* set before any id is made */
+    uint64_t minter_epoch;
 } ngx_paste_store_t;
 
 
