@@ -8,7 +8,8 @@ CCACHE    ?= $(shell command -v ccache)
 CFLAGS    ?= -g
 LTO       ?=
 
-MAKEFLAGS += -j$(shell nproc) --no-builtin-rules --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) \
+             --no-builtin-rules --no-print-directory
 
 SRC        := ngx_paste_module
 MODULE     := $(BUILD)/ngx_http_paste_module.so
