@@ -20,7 +20,8 @@ ngx_int_t ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
 
 /*
  * Reads from offset: at least a byte, and at most length or
- * NGX_PASTE_BODY_CHUNK.  Leaves an ngx_str_t in task->result.
+ * NGX_PASTE_BODY_CHUNK.  Leaves an ngx_str_t in task->result, whose bytes last
+ * until the task next waits.
  */
 ngx_int_t ngx_paste_body_read(ngx_paste_task_t *task, ngx_paste_store_t *store,
                               ngx_str_t name, off_t offset, size_t length);
@@ -30,8 +31,9 @@ ngx_int_t ngx_paste_body_read(ngx_paste_task_t *task, ngx_paste_store_t *store,
 ngx_paste_source_t ngx_paste_body_source(ngx_str_t name);
 
 /*
- * For a body that no item holds.  Renews its lease, as a burnt paste's reader
- * does; or ends it, so that the next sweep reclaims it.  Neither is waited for.
+ * Renews a body's lease, as a burnt paste's reader does; or ends it, so that
+ * the next sweep reclaims it.  Neither is waited for, and neither affects a
+ * body that an item holds.
  */
 void ngx_paste_body_hold(ngx_paste_store_t *store, ngx_str_t name);
 void ngx_paste_body_release(ngx_paste_store_t *store, ngx_str_t name);
