@@ -1,0 +1,20 @@
+/*
+ * The tag by which a shared cache is told to forget an item.
+ */
+
+#ifndef PASTE_TAG_H
+#define PASTE_TAG_H
+
+
+#include "model/str.h"
+
+
+/*
+ * "paste-" and 16 hex digits; its data is NULL when memory runs out.  A slug
+ * has one tag in every letter case, because "/Doc" may have been answered by
+ * "doc" until "Doc" was created.
+ */
+paste_str_t paste_cache_tag(const paste_pool_t *pool, paste_str_t key);
+
+
+#endif
