@@ -7,6 +7,10 @@ PYTHON    ?= /usr/bin/python3
 CCACHE    ?= $(shell command -v ccache)
 CFLAGS    ?= -g
 LTO       ?=
+PREFIX    ?= /usr/local
+PORT      ?= 8080
+
+export BUILD NGINX
 
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) \
              --no-builtin-rules --no-print-directory
@@ -32,12 +36,13 @@ FLAGS := -Wall -Wextra -Werror $(file < scripts/cflags) -fPIC -fno-plt \
 LIBS  := -Wl,--as-needed $(strip $(file < scripts/libraries))
 
 # model/ is compiled without these, which keeps nginx out of it.
-NGX_INCLUDES := $(addprefix -isystem ,$(shell pg_config --includedir) \
+NGX_INCLUDES = $(addprefix -isystem ,$(shell pg_config --includedir) \
     $(NGX)/objs $(addprefix $(NGX)/src/,core event event/modules event/quic \
     os/unix http http/modules http/v2 http/v3))
 
 
-.PHONY: all module unit fuzzers fuzz asan bench lint format clean force
+.PHONY: all module deps run install uninstall deb clean force
+.PHONY: test check unit asan test-asan fuzzers fuzz bench lint tidy format
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -102,32 +107,110 @@ $(BUILD)/fuzz/%: $(BUILD)/obj/t/fuzz/%.o $(BUILD)/model.a
     $(call objects,$(SOURCES) $(filter %.c,$(C_FILES)))))
 
 
+clean:
+	rm -rf $(BUILD)
+
+
+# Running and installing
+
+deps:
+	@scripts/install-packages build
+
+run:
+	@scripts/install-packages build run
+	@$(MAKE) all
+	@exec $(PYTHON) -m scripts.run $(PORT)
+
+nginx_option = $(patsubst --$(1)=%,%,$(filter --$(1)=%,$(shell $(NGINX) -V 2>&1)))
+
+MODULES ?= $(or $(call nginx_option,modules-path), \
+    $(or $(call nginx_option,prefix),/usr/local/nginx)/modules)
+SHARE   := $(DESTDIR)$(PREFIX)/share
+
+# Debian's nginx loads whatever this directory names; in the package, dh_nginx
+# sees to that.
+ENABLED = $(wildcard $(DESTDIR)$(dir $(call nginx_option,conf-path))modules-enabled)
+ENABLER = $(addsuffix /50-mod-http-paste.conf,$(ENABLED))
+
+install: all
+	install -D -m 644 -t $(DESTDIR)$(MODULES) $(MODULE)
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/pastectl
+	install -D -m 644 -t $(SHARE)/man/man1 cli/pastectl.1
+	rm -rf $(SHARE)/ngx_paste
+	install -d $(SHARE)/ngx_paste
+	cp -R sql conf.examples $(SHARE)/ngx_paste
+	$(if $(ENABLER),echo 'load_module $(MODULES)/$(notdir $(MODULE));' \
+	    | install -m 644 /dev/stdin $(ENABLER))
+
+uninstall:
+	rm -rf $(ENABLER) $(DESTDIR)$(MODULES)/$(notdir $(MODULE)) \
+	    $(DESTDIR)$(PREFIX)/bin/pastectl $(SHARE)/man/man1/pastectl.1 \
+	    $(SHARE)/ngx_paste
+
+# From a copy, because dpkg-buildpackage writes in and beside the source.
+deb:
+	@scripts/install-packages build
+	rm -rf $(BUILD)/deb
+	mkdir -p $(BUILD)/deb/source
+	cp -R Makefile config* *.md $(SRC) cli conf.examples debian docs scripts \
+	    sql $(BUILD)/deb/source
+	cd $(BUILD)/deb/source && env -u MAKEFLAGS -u BUILD dpkg-buildpackage -b -uc
+	cp $(BUILD)/deb/libnginx-mod-http-paste_*.deb $(BUILD)
+
+
 # Checking
 
 FUZZ_SECONDS ?= 10
+TESTS        ?= -n auto --dist loadfile
+
+ASAN := BUILD=$(BUILD)/asan LTO= SANITIZE='$(SANITIZERS)'
+
+test:
+	@scripts/install-packages build run test
+	@$(MAKE) check
+
+check: all unit
+	$(PYTHON) -m pytest $(TESTS)
 
 unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
 asan:
-	$(MAKE) BUILD=$(BUILD)/asan LTO= SANITIZE='$(SANITIZERS)' all
+	$(MAKE) $(ASAN) all
+
+test-asan:
+	$(MAKE) $(ASAN) test
 
 fuzzers: $(FUZZERS)
 
 fuzz:
+	@scripts/install-packages build lint
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang LTO= \
 	    SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
 	scripts/fuzz $(BUILD)/clang/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
-bench: all
+bench:
+	@scripts/install-packages build run bench
+	@$(MAKE) all
 	$(PYTHON) -m bench $(ROWS)
 
 lint:
+	@scripts/install-packages build lint
 	clang-format --dry-run -Werror $(C_FILES)
-	$(PYTHON) -m flake8 $(wildcard t bench scripts)
+	$(PYTHON) -m flake8 bench scripts t
+	$(PYTHON) -m mypy
+	shellcheck .ci/run $(shell grep -l '^#!/bin/' -d skip scripts/*)
+	shellcheck -s sh -e SC1091,SC2034,SC2154 config config.make
+	$(MAKE) --keep-going tidy
+
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+# The object stands for the file and all its headers.
+$(BUILD)/tidy/%.c.ok: $(BUILD)/obj/%.o .clang-tidy $(NGX_LIST)
+	@echo "TIDY $*.c"
+	@clang-tidy --quiet $*.c -- -I $(SRC) $(NGX_INCLUDES) -fno-caret-diagnostics
+	@mkdir -p $(@D)
+	@touch $@
 
 format:
 	clang-format -i $(C_FILES)
-
-clean:
-	rm -rf $(BUILD)

@@ -112,7 +112,7 @@ class Server:
         with self.log_path.open("ab") as log:
             return _launcher.submit(lambda: subprocess.Popen(
                 [*prefix, *command], cwd=self.directory, stdout=log,
-                stderr=log, stdin=subprocess.DEVNULL,
+                stderr=log, stdin=subprocess.DEVNULL, close_fds=False,
                 start_new_session=True)).result()
 
     def run(self, *command: Union[str, Path]) -> None:
