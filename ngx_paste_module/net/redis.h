@@ -17,8 +17,9 @@
 #include "net/health.h"
 
 
-/* A longer string in a reply arrives as nil. */
+/* A longer string arrives as nil, as does one that would overfill its reply. */
 #define NGX_PASTE_REDIS_MAX_VALUE (1024 * 1024L)
+#define NGX_PASTE_REDIS_MAX_REPLY (32 * 1024 * 1024L)
 
 
 typedef struct ngx_paste_redis_s ngx_paste_redis_t;
@@ -27,7 +28,7 @@ typedef struct ngx_paste_redis_s ngx_paste_redis_t;
 /*
  * Called exactly once, never from within ngx_paste_redis_send().  reply is a
  * redisReply, freed on return; or NULL after an error reply, a timeout or a
- * lost connection.
+ * lost connection.  Its type and size are the server's word: check them.
  */
 typedef void (*ngx_paste_redis_handler_pt)(void *data, void *reply);
 
@@ -54,6 +55,7 @@ ngx_int_t ngx_paste_redis_send(ngx_paste_redis_t *redis, ngx_uint_t argc,
 /* Whether one command may name several keys: not so in a cluster. */
 ngx_flag_t ngx_paste_redis_multikey(ngx_paste_redis_t *redis);
 
+/* Set its stats before ngx_paste_redis_start(). */
 ngx_paste_health_t *ngx_paste_redis_health(ngx_paste_redis_t *redis);
 
 /* For a worker's exit: closes everything, and calls no handler. */
