@@ -9,14 +9,11 @@
 #include "http/request.h"
 
 
-/* Holds a session, or an anonymous identity. */
-#define NGX_PASTE_COOKIE "paste_session"
-
-
 /*
  * Sets pr->viewer from an API key (a header, or the field "key"), paste_user or
  * the cookie.  A wrong key is a 401; a stale cookie is nobody; a write by
- * cookie from another origin is a 403.
+ * cookie from another origin is a 403, and so is a suspended account.  On the
+ * read routes, whoever would be refused is nobody.
  */
 ngx_int_t ngx_paste_identify(ngx_paste_request_t *pr);
 
@@ -27,18 +24,28 @@ ngx_int_t ngx_paste_authorize(ngx_paste_request_t *pr,
 /* Fails with 403 if a browser sent this on behalf of another site's page. */
 ngx_int_t ngx_paste_same_origin(ngx_paste_request_t *pr);
 
+/* The cookie holds a session, or an anonymous identity.  Empty if absent. */
+ngx_str_t ngx_paste_get_cookie(ngx_paste_request_t *pr);
+
 /* Sets the cookie; an empty secret removes it. */
 ngx_int_t ngx_paste_set_cookie(ngx_paste_request_t *pr, ngx_str_t secret);
 
 /* Gives a stranger an anonymous identity, and the cookie for it. */
 ngx_int_t ngx_paste_ensure_identity(ngx_paste_request_t *pr);
 
+/* A new key or cookie, and its hash; data is NULL if none can be made. */
+ngx_str_t ngx_paste_new_secret(ngx_paste_request_t *pr,
+                               u_char               hash[PASTE_HASH_LEN]);
 
-/* Each fails with 429: writes, bytes stored, and tries at subject's password.
+
+/*
+ * Each fails with 429.  They count writes, bytes stored, tries at subject's
+ * password, and credentials that only the database can judge.
  */
 ngx_int_t ngx_paste_charge_writes(ngx_paste_request_t *pr, ngx_uint_t count);
 ngx_int_t ngx_paste_charge_bytes(ngx_paste_request_t *pr, size_t size);
 ngx_int_t ngx_paste_charge_guess(ngx_paste_request_t *pr, ngx_str_t subject);
+ngx_int_t ngx_paste_charge_login(ngx_paste_request_t *pr);
 
 
 #endif
