@@ -1,0 +1,5 @@
+// Every page's one script.
+
+import { start } from "./page.js";
+
+start();
