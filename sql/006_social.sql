@@ -72,7 +72,7 @@ CREATE INDEX posts_to_merge ON paste.posts (author, site, at, id) INCLUDE (key)
     WHERE state <> 'f';
 
 -- Every post after the horizon that has been fanned out by an author whom the
--- reader follows is among the reader's entries, and no other post is.
+-- reader follows is among the reader's entries.  An entry may outlive its post.
 CREATE TABLE paste.feeds (
     reader  bigint PRIMARY KEY,
     length  integer NOT NULL DEFAULT 0,
@@ -135,7 +135,8 @@ CREATE INDEX comments_by_controversy
     ON paste.comments (key, parent, controversy, id);
 CREATE INDEX comments_by_author ON paste.comments (author, key)
     WHERE author IS NOT NULL;
-CREATE INDEX comments_taken_down ON paste.comments (id) WHERE taken_down;
+CREATE INDEX comments_taken_down
+    ON paste.comments (split_part(key, '/', 1), id) WHERE taken_down;
 
 CREATE TABLE paste.votes (
     key     text COLLATE "C" NOT NULL,
@@ -157,6 +158,7 @@ CREATE TABLE paste.comment_reports (
     PRIMARY KEY (key, comment)
 );
 
-CREATE INDEX comment_reports_by_id ON paste.comment_reports (id);
+CREATE INDEX comment_reports_by_site
+    ON paste.comment_reports (split_part(key, '/', 1), id);
 
 INSERT INTO paste.migrations (version) VALUES (6);
