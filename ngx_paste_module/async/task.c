@@ -97,6 +97,10 @@ ngx_paste_fail(ngx_paste_task_t *task, ngx_uint_t status, const char *field,
 ngx_int_t
 ngx_paste_wait(ngx_paste_task_t *task, ngx_queue_t *waiters)
 {
+    if (task->deadline != NULL && task->deadline->timedout) {
+        return NGX_PASTE_UNAVAILABLE;
+    }
+
     ngx_queue_insert_tail(waiters, &task->waiter);
 
     return NGX_AGAIN;
@@ -164,6 +168,7 @@ ngx_paste_deadline(ngx_paste_task_t *task, ngx_msec_t ms)
     }
 
     if (ms == 0) {
+        task->deadline = NULL;
         return NGX_OK;
     }
 

@@ -105,7 +105,7 @@ void ngx_paste_catch(ngx_paste_task_t *task, ngx_paste_step_pt step,
 ngx_int_t ngx_paste_fail(ngx_paste_task_t *task, ngx_uint_t status,
                          const char *field, const char *cause);
 
-/* Joins waiters, and returns NGX_AGAIN. */
+/* Joins waiters and returns NGX_AGAIN, unless the deadline has passed. */
 ngx_int_t ngx_paste_wait(ngx_paste_task_t *task, ngx_queue_t *waiters);
 
 /* Resumes the first of waiters, or all of them, here and now. */
@@ -117,8 +117,10 @@ void ngx_paste_move_waiters(ngx_queue_t *to, ngx_queue_t *from);
 
 #define ngx_paste_first_waiter(waiters) ngx_queue_data(ngx_queue_head(waiters), ngx_paste_task_t, waiter)
 
-/* Fails whatever the task is waiting for in ms; 0 lifts the deadline. */
+/* In ms, fails the task's wait and any that follows; 0 lifts the deadline. */
 ngx_int_t ngx_paste_deadline(ngx_paste_task_t *task, ngx_msec_t ms);
+
+#define ngx_paste_has_deadline(task) ((task)->deadline != NULL)
 
 
 /*

@@ -33,7 +33,7 @@ typedef struct {
 
 
 typedef struct {
-    paste_item_t item;
+    paste_item_t item; /* first, so that a draft can stand for it */
     paste_str_t  password; /* in clear, until it has been hashed */
     paste_str_t  content;  /* all of a paste */
     paste_str_t gzip;

@@ -192,6 +192,29 @@ paste_item_decode(paste_str_t value, paste_item_t *item, paste_stamp_t *stamp)
 }
 
 
+bool
+paste_item_is_servable(const paste_item_t *item)
+{
+    int64_t stored;
+
+    if (item->gone || paste_item_is_guarded(item)) {
+        return false;
+    }
+
+    if (item->kind == PASTE_LINK) {
+        return item->target.len != 0
+               && (item->redirect == 0
+                   || (item->redirect >= 301 && item->redirect <= 308));
+    }
+
+    stored = item->gzip_size ? item->gzip_size : item->size;
+
+    return item->kind == PASTE_PASTE && item->size > 0 && item->gzip_size >= 0
+           && item->size < INT64_MAX - item->gzip_size
+           && (item->body.len || stored == (int64_t) item->content.len);
+}
+
+
 paste_str_t
 paste_key(const paste_pool_t *pool, paste_str_t site, paste_str_t id)
 {

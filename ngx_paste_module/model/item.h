@@ -130,6 +130,9 @@ void   paste_item_encode(unsigned char *buf, const paste_item_t *item,
 bool paste_item_decode(paste_str_t value, paste_item_t *item,
                        paste_stamp_t *stamp);
 
+/* Whether a decoded item is one that we could have cached, and can answer with. */
+bool paste_item_is_servable(const paste_item_t *item);
+
 /* Its data is NULL when memory runs out. */
 paste_str_t paste_key(const paste_pool_t *pool, paste_str_t site, paste_str_t id);
 

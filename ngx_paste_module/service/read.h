@@ -6,8 +6,7 @@
 #define NGX_PASTE_READ_H
 
 
-#include "model/item.h"
-#include "store/store.h"
+#include "store/cache.h"
 
 
 typedef struct {
@@ -16,7 +15,6 @@ typedef struct {
 
     unsigned gzip : 1;          /* the caller would rather have gzip */
     unsigned remember_miss : 1; /* a miss may be a second old */
-    unsigned lower : 1;         /* key is a second try, in lower case */
 
     /*
      * The outcome, in the task's pool.  If a small paste has a gzip_size, its
@@ -24,6 +22,11 @@ typedef struct {
      */
     paste_item_t       item;
     ngx_paste_source_t source;
+
+    /* For the way there. */
+    ngx_paste_entry_t  entry;
+    ngx_paste_parcel_t parcel;
+    paste_stamp_t      stamp;
 } ngx_paste_lookup_t;
 
 

@@ -12,10 +12,6 @@
 /* At a worker's start: migrates, then polls the log for good. */
 ngx_int_t ngx_paste_tail_start(ngx_cycle_t *cycle, ngx_paste_store_t *store);
 
-/* Waits, in a worker that has just started, for its first try at the above. */
-ngx_int_t ngx_paste_tail_started(ngx_paste_task_t  *task,
-                                 ngx_paste_store_t *store);
-
 /* A step, on a store: makes this nginx see all that was revoked before now. */
 ngx_int_t ngx_paste_tail_catch_up(ngx_paste_task_t *task, void *store);
 

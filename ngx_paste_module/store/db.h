@@ -77,6 +77,7 @@ ngx_str_t ngx_paste_db_bytes(const PGresult *result, int row, int column);
 
 /* Any integer, boolean or "char". */
 int64_t ngx_paste_db_number(const PGresult *result, int row, int column);
+int64_t ngx_paste_db_to_number(ngx_str_t value);
 
 
 #endif

@@ -10,6 +10,21 @@
 #include "store/store.h"
 
 
+#define NGX_PASTE_ALLOWANCES 65536
+
+
+typedef struct {
+    uint64_t subject; /* its hash */
+    uint64_t full_at; /* when it will have refilled, in microseconds */
+} ngx_paste_allowance_t;
+
+
+typedef struct {
+    uint64_t seed; /* so that nobody can aim at another's entry */
+    ngx_paste_allowance_t table[NGX_PASTE_ALLOWANCES];
+} ngx_paste_allowances_t;
+
+
 /* An allowance of burst units, which refills at a unit every interval. */
 typedef struct {
     double   interval; /* in microseconds */
