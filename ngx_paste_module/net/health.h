@@ -32,6 +32,7 @@ typedef struct {
     ngx_msec_t retry_at;
     ngx_msec_t logged_at;
     ngx_uint_t unlogged;
+    ngx_flag_t announced; /* the log has said that it is down */
 } ngx_paste_health_t;
 
 
@@ -39,7 +40,10 @@ typedef struct {
 extern const ngx_uint_t ngx_paste_latency_bounds[NGX_PASTE_LATENCY_BUCKETS - 1];
 
 
-/* Opens the breaker.  Attempts back off from 50 ms to 500 ms. */
+/*
+ * Opens the breaker.  Attempts back off from 50 ms to 400 ms.  Formats are
+ * nginx's.
+ */
 void ngx_paste_health_failed(ngx_paste_health_t *health, const char *fmt, ...);
 void ngx_paste_health_ok(ngx_paste_health_t *health);
 

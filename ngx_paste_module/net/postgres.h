@@ -4,7 +4,7 @@
  * A server has lanes, each with its own connections, so that one kind of work
  * never waits behind another; they share one breaker.  Connections open on
  * first use and close when idle.  Each query is its own transaction, and is
- * never sent twice.
+ * sent again only if the server has said that it was rolled back.
  */
 
 #ifndef NGX_PASTE_POSTGRES_H
