@@ -1,7 +1,7 @@
 -- Threads of comments, and votes.
 --
 -- nginx has passed the paste's guards before it calls a route here, and names
--- the paste that it saw by args' "key" and "paste_at".  A comment's id is its
+-- the paste that it saw by args' "paste" and "paste_at".  A comment's id is its
 -- paste's id, a dot and a number, so that it leads to the guards and the shard.
 --
 -- Locks are taken in one order: the paste, its thread, comments from the leaf
@@ -16,7 +16,7 @@ $$;
 CREATE OR REPLACE FUNCTION paste.thread_for(args jsonb)
 RETURNS paste.threads LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    paste_key text := args ->> 'key';
+    paste_key text := args ->> 'paste';
     seen_at   timestamptz := paste.from_ms(args -> 'paste_at');
     thread    paste.threads;
 BEGIN
@@ -39,7 +39,7 @@ $$;
 CREATE OR REPLACE FUNCTION paste.lock_thread(args jsonb)
 RETURNS paste.threads LANGUAGE plpgsql AS $$
 DECLARE
-    paste_key text := args ->> 'key';
+    paste_key text := args ->> 'paste';
     thread    paste.threads;
 BEGIN
     -- Whoever erases the paste waits, and then finds the thread.
