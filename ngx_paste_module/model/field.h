@@ -22,6 +22,7 @@ typedef struct {
     paste_str_t base_url; /* ends in a slash */
     size_t      max_size;
     bool (*is_reserved)(paste_str_t slug);
+    bool fallthrough; /* the operator's own pages are under base_url too */
 } paste_policy_t;
 
 
@@ -41,6 +42,13 @@ typedef struct {
 
     const char *schema; /* JSON Schema of the input, as JSON text */
 } paste_type_t;
+
+
+/* What a max of 0 stands for; and the limits of tags. */
+#define PASTE_TEXT_MAX    1024
+#define PASTE_INTEGER_MAX 9007199254740991LL /* exact in JavaScript */
+#define PASTE_TAGS_MAX    64
+#define PASTE_TAG_MAX     255
 
 
 #define PASTE_REQUIRED 0x01
@@ -67,7 +75,7 @@ extern const paste_type_t paste_type_prose;   /* UTF-8 with line breaks */
 extern const paste_type_t paste_type_secret;  /* any bytes */
 extern const paste_type_t paste_type_word;    /* ASCII letters, digits, -_+#. */
 extern const paste_type_t paste_type_choice;  /* one of choices, as a string */
-extern const paste_type_t paste_type_boolean; /* also 1, on, yes; 0, off, no */
+extern const paste_type_t paste_type_boolean; /* in a form also 1, on, yes... */
 extern const paste_type_t paste_type_integer;
 extern const paste_type_t paste_type_duration; /* gives ms, or PASTE_NEVER */
 extern const paste_type_t paste_type_time;     /* gives ms since 1970 */
@@ -82,14 +90,28 @@ extern const paste_type_t paste_type_ignored;  /* a protocol's spare field */
 
 /*
  * Returns the checked object, or NULL with check->error naming the field.  An
- * unknown field is an error.  The hosts of all targets seen are listed in the
- * member "hosts", separated by spaces.
+ * unknown field is an error, and so are two with one name in args.  The hosts
+ * of all targets seen are listed in the member "hosts", separated by spaces.
  */
 json_t *paste_fields_check(paste_check_t *check, const paste_field_t *fields,
                            json_t *input);
 
 const paste_field_t *paste_field_find(const paste_field_t *fields,
                                       paste_str_t          name);
+
+/* Refuses a field that a request named, quoting the name safely.  NULL. */
+json_t *paste_check_blame(paste_check_t *check, paste_str_t name,
+                          const char *cause);
+
+/* For types: NULL with a 400; and value, or with NULL a want of memory. */
+json_t *paste_check_refuse(paste_check_t *check, const char *cause);
+json_t *paste_check_made(paste_check_t *check, json_t *value);
+
+/* Lists host in "hosts". */
+bool paste_check_host(paste_check_t *check, paste_str_t host);
+
+/* Refuses a paste that is empty, or larger than the policy allows. */
+bool paste_check_size(paste_check_t *check, size_t size);
 
 
 static inline paste_str_t

@@ -14,7 +14,7 @@
 
 typedef struct {
     paste_str_t name;
-    paste_str_t value;    /* any bytes; may point into the input */
+    paste_str_t value;    /* any bytes; data is NULL after a name without "=" */
     paste_str_t filename; /* data is NULL unless the part is a file */
 } paste_form_field_t;
 
@@ -25,7 +25,10 @@ typedef struct {
 } paste_form_t;
 
 
-/* Both append to form, whose count the caller sets first. */
+/*
+ * Both append to form, whose count the caller sets first.  Its strings may
+ * point into the input.
+ */
 bool paste_form_urlencoded(const paste_pool_t *pool, paste_str_t input,
                            paste_form_t *form, paste_error_t *error);
 bool paste_form_multipart(const paste_pool_t *pool, paste_str_t content_type,

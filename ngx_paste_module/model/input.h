@@ -9,6 +9,11 @@
 
 
 #include "model/field.h"
+#include "model/form.h"
+
+
+/* A parsed value takes fifty times the memory of its text. */
+#define PASTE_JSON_MAX_VALUES 250000
 
 
 typedef struct {
@@ -49,6 +54,18 @@ json_t *paste_decode_form(paste_check_t *check, const paste_field_t *fields,
 json_t *paste_decode_form_body(paste_check_t       *check,
                                const paste_field_t *fields,
                                paste_input_t       *input);
+
+
+/* What decoders are made of. */
+
+json_t *paste_input_json(paste_check_t *check, paste_str_t text);
+
+/* Appends the fields of a body that is empty or a form. */
+bool paste_input_form(paste_check_t *check, const paste_input_t *input,
+                      paste_form_t *form);
+
+json_t *paste_input_object(paste_check_t *check, const paste_field_t *fields,
+                           const paste_form_t *form);
 
 
 #endif

@@ -28,7 +28,11 @@ extern const paste_type_t paste_type_rules;
 /* The stored lines as that array again. */
 json_t *paste_rules_json(paste_str_t rules);
 
-/* The chosen rule's target, or fallback.  roll is uniformly random. */
+/*
+ * The target of the first rule that matches, or fallback.  Of the rules'
+ * languages, only the one that the visitor likes best matches.  A weight is a
+ * percentage of the visitors.  roll is uniformly random.
+ */
 paste_str_t paste_rules_choose(paste_str_t            rules,
                                const paste_visitor_t *visitor, uint32_t roll,
                                paste_str_t fallback);

@@ -75,6 +75,52 @@ paste_str_starts(paste_str_t s, paste_str_t prefix)
 }
 
 
+/* s without its first count bytes, which it must have. */
+static inline paste_str_t
+paste_str_skip(paste_str_t s, size_t count)
+{
+    return count ? paste_bytes(s.data + count, s.len - count) : s;
+}
+
+
+/* Unlike <ctype.h>, these do not depend on the locale. */
+
+static inline bool
+paste_is_digit(unsigned char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+
+static inline bool
+paste_is_letter(unsigned char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+
+static inline bool
+paste_is_one_of(unsigned char c, const char *set)
+{
+    return c != '\0' && strchr(set, c) != NULL;
+}
+
+
+static inline bool
+paste_is_alnum_or(unsigned char c, const char *others)
+{
+    return paste_is_letter(c) || paste_is_digit(c)
+           || paste_is_one_of(c, others);
+}
+
+
+static inline unsigned char
+paste_lower(unsigned char c)
+{
+    return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
+}
+
+
 static inline void *
 paste_alloc(const paste_pool_t *pool, size_t size)
 {
@@ -107,11 +153,44 @@ paste_str_t paste_str_trim(paste_str_t s);
 /* Takes what precedes the first separator, or all, off the front of rest. */
 paste_str_t paste_str_split(paste_str_t *rest, unsigned char separator);
 
-/* Compares without regard to ASCII case. */
+/* What follows the last separator, or all. */
+paste_str_t paste_str_last(paste_str_t s, unsigned char separator);
+
+/* Where needle first starts in s; or s.len. */
+size_t paste_str_find(paste_str_t s, paste_str_t needle);
+
+/* Both compare without regard to ASCII case. */
 bool paste_str_is(paste_str_t s, const char *word);
+bool paste_str_alike(paste_str_t a, paste_str_t b);
+
+/* Whether word is, exactly, one of the space-separated list. */
+bool paste_str_is_listed(paste_str_t word, paste_str_t list);
+
+/* Whether s has only ASCII letters, digits and others. */
+bool paste_str_is_word(paste_str_t s, const char *others);
+
+/* Decimal digits only; a number that is too large gives INT64_MAX. */
+bool paste_str_number(paste_str_t s, int64_t *number);
+
+bool paste_str_is_ascii(paste_str_t s);
+bool paste_str_is_utf8(paste_str_t s);
 
 /* Valid UTF-8 without NUL: what PostgreSQL's text can hold. */
 bool paste_str_is_text(paste_str_t s);
+
+/* The value of a hexadecimal digit, or -1. */
+int paste_hex_digit(unsigned char c);
+
+
+/*
+ * These write to out, and return the end of what they wrote.  Encoding needs
+ * room for three times s.  Decoding leaves a stray "%" as it is.
+ */
+unsigned char *paste_append(unsigned char *out, paste_str_t s);
+unsigned char *paste_percent_encode(unsigned char *out, paste_str_t s,
+                                    bool (*keep)(unsigned char c));
+unsigned char *paste_percent_decode(unsigned char *out, paste_str_t s,
+                                    bool plus_is_space);
 
 
 #endif

@@ -11,6 +11,9 @@
 
 #define PASTE_TARGET_MAX 16384
 
+/* A visitor's parameters beyond these are not forwarded. */
+#define PASTE_FORWARD_MAX_PARAMS 256
+
 
 typedef struct {
     paste_str_t url;  /* the Location value: printable ASCII, no spaces */
@@ -29,7 +32,7 @@ bool paste_target_scheme_is_safe(paste_str_t scheme);
 
 /*
  * Whether a browser that follows url arrives under base, over http or https.
- * base ends in a slash; rest is the path below it, dot segments resolved.
+ * base ends in a slash; rest is the path below it, decoded and normalised.
  */
 bool paste_target_is_under(const paste_pool_t *pool, paste_str_t url,
                            paste_str_t base, paste_str_t *rest);
