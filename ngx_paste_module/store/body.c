@@ -7,6 +7,7 @@
 
 #include "async/job.h"
 #include "store/db.h"
+#include "store/s3.h"
 
 
 #define IN_POSTGRES "pg-"
@@ -23,6 +24,13 @@ typedef struct {
     ngx_str_t          parts[2]; /* what is still to be sent */
     off_t              offset;
 } writer_t;
+
+
+typedef struct {
+    ngx_paste_store_t *store;
+    ngx_str_t          names[SWEEP_BATCH];
+    ngx_uint_t         count;
+} doomed_t;
 
 
 static ngx_int_t
@@ -56,6 +64,15 @@ write_chunks(ngx_paste_task_t *task, void *data)
 }
 
 
+static ngx_int_t
+write_object(ngx_paste_task_t *task, void *data)
+{
+    writer_t *w = data;
+
+    return ngx_paste_s3_put(task, w->store->s3, w->name, w->parts);
+}
+
+
 ngx_int_t
 ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
                      const ngx_str_t parts[2], ngx_str_t *name)
@@ -72,11 +89,11 @@ ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
         return NGX_ERROR;
     }
 
-    ngx_memcpy(name->data, IN_POSTGRES, PLACE_LEN);
+    ngx_memcpy(name->data, store->s3 ? IN_S3 : IN_POSTGRES, PLACE_LEN);
 
     *w = (writer_t){ store, *name, { parts[0], parts[1] }, 0 };
 
-    ngx_paste_then(task, write_chunks, w);
+    ngx_paste_then(task, store->s3 ? write_object : write_chunks, w);
 
     return ngx_paste_db_query(
         task, store, NGX_PASTE_LANE_BODY,
@@ -111,6 +128,14 @@ ngx_paste_body_read(ngx_paste_task_t *task, ngx_paste_store_t *store,
     ngx_str_t *piece, params[3];
 
     length = ngx_min(length, NGX_PASTE_BODY_CHUNK);
+
+    if (ngx_paste_body_source(name) == NGX_PASTE_SOURCE_S3) {
+        return store->s3
+                   ? ngx_paste_s3_get(task, store->s3, name, offset, length)
+                   : ngx_paste_fail(task, NGX_PASTE_UNAVAILABLE, NULL,
+                                    "the paste's body is in S3, and this "
+                                    "server has no \"s3\" setting");
+    }
 
     piece = ngx_palloc(task->pool, sizeof(ngx_str_t));
     if (piece == NULL) {
@@ -178,14 +203,99 @@ ngx_paste_body_release(ngx_paste_store_t *store, ngx_str_t name)
 }
 
 
+static ngx_int_t delete_objects(ngx_paste_task_t *task, void *data);
+
+
 static ngx_int_t
-chunks_swept(ngx_paste_task_t *task, void *store)
+forget_object(ngx_paste_task_t *task, void *data)
 {
+    doomed_t *doomed = data;
+
+    ngx_paste_then(task, delete_objects, doomed);
+
+    return ngx_paste_db_query(
+        task, doomed->store, NGX_PASTE_LANE_JOB,
+        "DELETE FROM paste.loose_bodies WHERE name = $1::text", 1,
+        &doomed->names[doomed->count]);
+}
+
+
+static ngx_int_t
+delete_objects(ngx_paste_task_t *task, void *data)
+{
+    doomed_t *doomed = data;
+
+    if (doomed->count == 0) {
+        return NGX_OK;
+    }
+
+    ngx_paste_then(task, forget_object, doomed);
+
+    return ngx_paste_s3_delete(task, doomed->store->s3,
+                               doomed->names[--doomed->count]);
+}
+
+
+/* Only after success, so that a bucket that refuses is not asked in a loop. */
+
+static ngx_int_t
+hurry(ngx_paste_task_t *task, void *data)
+{
+    ngx_paste_job_hurry(ngx_paste_task_job(task));
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+objects_doomed(ngx_paste_task_t *task, void *store)
+{
+    doomed_t  *doomed;
+    ngx_uint_t i;
+
+    doomed = ngx_palloc(task->pool, sizeof(doomed_t));
+    if (doomed == NULL) {
+        return NGX_ERROR;
+    }
+
+    doomed->store = store;
+    doomed->count = ngx_min(PQntuples(task->result), SWEEP_BATCH);
+
+    for (i = 0; i < doomed->count; i++) {
+        doomed->names[i] =
+            ngx_paste_copy(task->pool, ngx_paste_db_bytes(task->result, i, 0));
+
+        if (doomed->names[i].data == NULL) {
+            return NGX_ERROR;
+        }
+    }
+
+    if (doomed->count == SWEEP_BATCH) {
+        ngx_paste_then(task, hurry, NULL);
+    }
+
+    return delete_objects(task, doomed);
+}
+
+
+static ngx_int_t
+chunks_swept(ngx_paste_task_t *task, void *data)
+{
+    ngx_paste_store_t *store = data;
+
     if (ngx_paste_db_number(task->result, 0, 0) == SWEEP_BATCH) {
         ngx_paste_job_hurry(ngx_paste_task_job(task));
     }
 
-    return NGX_OK;
+    if (store->s3 == NULL) {
+        return NGX_OK;
+    }
+
+    ngx_paste_then(task, objects_doomed, store);
+
+    return ngx_paste_db_query(
+        task, store, NGX_PASTE_LANE_JOB,
+        "SELECT paste.doom_objects(" ngx_value(SWEEP_BATCH) ")", 0, NULL);
 }
 
 
