@@ -10,7 +10,7 @@
 
 
 #define PREFIX "paste-"
-#define DIGITS 16
+#define DIGITS (PASTE_TAG_LEN - (sizeof(PREFIX) - 1))
 
 #define FNV_BASIS 0xcbf29ce484222325
 #define FNV_PRIME 0x100000001b3
@@ -36,7 +36,7 @@ paste_cache_tag(const paste_pool_t *pool, paste_str_t key)
     uint64_t    hash;
     paste_str_t id, lower, tag;
 
-    tag.len = sizeof(PREFIX) - 1 + DIGITS;
+    tag.len = PASTE_TAG_LEN;
     tag.data = paste_alloc(pool, tag.len);
     if (tag.data == NULL) {
         return paste_bytes(NULL, 0);

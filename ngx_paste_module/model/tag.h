@@ -9,6 +9,9 @@
 #include "model/str.h"
 
 
+#define PASTE_TAG_LEN (sizeof("paste-0123456789abcdef") - 1)
+
+
 /*
  * "paste-" and 16 hex digits; its data is NULL when memory runs out.  A slug
  * has one tag in every letter case, because "/Doc" may have been answered by

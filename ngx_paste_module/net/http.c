@@ -18,6 +18,7 @@ struct ngx_paste_http_s {
     ngx_paste_http_conf_t conf;
     ngx_paste_curl_t      curl;
     ngx_paste_health_t    health;
+    ngx_flag_t            local;
 
     ngx_queue_t running;
     ngx_queue_t queued;
@@ -126,6 +127,9 @@ name_service(ngx_conf_t *cf, ngx_paste_http_t *http)
     if (code == CURLUE_OK) {
         http->health.name = paste_cstr(
             paste_format(&pool, "%s %s:%s", directive->data, host, port));
+        http->local = ngx_strncmp(host, "127.", 4) == 0
+                      || ngx_strcmp(host, "[::1]") == 0
+                      || paste_str_is(paste_cstr(host), "localhost");
 
     } else {
         ngx_conf_log_error(NGX_LOG_EMERG, cf, 0, "invalid URL in \"%V\": %s",
@@ -186,6 +190,13 @@ ngx_paste_health_t *
 ngx_paste_http_health(ngx_paste_http_t *http)
 {
     return &http->health;
+}
+
+
+ngx_flag_t
+ngx_paste_http_is_local(ngx_paste_http_t *http)
+{
+    return http->local;
 }
 
 

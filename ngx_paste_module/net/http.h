@@ -61,6 +61,9 @@ ngx_int_t ngx_paste_http_call(ngx_paste_task_t *task, ngx_paste_http_t *http,
 
 ngx_paste_health_t *ngx_paste_http_health(ngx_paste_http_t *http);
 
+/* Whether the service is on the loopback address. */
+ngx_flag_t ngx_paste_http_is_local(ngx_paste_http_t *http);
+
 
 #define ngx_paste_http_succeeded(response) ((response)->status / 100 == 2)
 

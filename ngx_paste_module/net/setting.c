@@ -74,3 +74,18 @@ ngx_paste_setting_file(ngx_conf_t *cf, ngx_str_t path, ngx_str_t *text)
 
     return text->data ? NGX_OK : NGX_ERROR;
 }
+
+
+ngx_int_t
+ngx_paste_setting_line(ngx_conf_t *cf, ngx_str_t path, ngx_str_t *line)
+{
+    if (ngx_paste_setting_file(cf, path, line) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
+    line->len = strcspn((char *) line->data, CRLF);
+    *line = paste_str_trim(*line);
+    line->data[line->len] = '\0';
+
+    return NGX_OK;
+}

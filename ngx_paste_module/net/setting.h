@@ -24,5 +24,9 @@ void *ngx_paste_setting_unknown(ngx_conf_t *cf, ngx_str_t arg);
 ngx_int_t ngx_paste_setting_file(ngx_conf_t *cf, ngx_str_t path,
                                  ngx_str_t *text);
 
+/* The same, for the file's first line alone. */
+ngx_int_t ngx_paste_setting_line(ngx_conf_t *cf, ngx_str_t path,
+                                 ngx_str_t *line);
+
 
 #endif
