@@ -31,8 +31,8 @@ CREATE TABLE paste.credentials (
     account    bigint NOT NULL,
     kind       "char" NOT NULL,   -- k: API key, s: session cookie
     name       text,
-    -- A session opened with the admin key ends when that key is replaced.
-    admin_key  bytea,
+    -- A session opened with a key lasts no longer than that key.
+    opened_by  bytea,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz
 );

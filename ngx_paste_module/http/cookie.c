@@ -80,7 +80,7 @@ ngx_paste_set_cookie(ngx_paste_request_t *pr, ngx_str_t secret)
 
 
 ngx_str_t
-ngx_paste_new_secret(ngx_paste_request_t *pr, u_char hash[PASTE_HASH_LEN])
+ngx_paste_new_secret(ngx_paste_request_t *pr)
 {
     u_char *secret;
 
@@ -91,8 +91,6 @@ ngx_paste_new_secret(ngx_paste_request_t *pr, u_char hash[PASTE_HASH_LEN])
     {
         return paste_bytes(NULL, 0);
     }
-
-    paste_token_hash(paste_bytes(secret, SECRET_LEN), hash);
 
     return paste_bytes(secret, SECRET_LEN);
 }
@@ -133,11 +131,12 @@ ngx_paste_ensure_identity(ngx_paste_request_t *pr)
         return rc;
     }
 
-    secret = ngx_paste_new_secret(pr, hash);
+    secret = ngx_paste_new_secret(pr);
     if (secret.data == NULL) {
         return NGX_ERROR;
     }
 
+    paste_token_hash(secret, hash);
     param = paste_bytes(hash, PASTE_HASH_LEN);
 
     ngx_paste_then(&pr->task, become_anonymous, secret.data);

@@ -33,9 +33,8 @@ ngx_int_t ngx_paste_set_cookie(ngx_paste_request_t *pr, ngx_str_t secret);
 /* Gives a stranger an anonymous identity, and the cookie for it. */
 ngx_int_t ngx_paste_ensure_identity(ngx_paste_request_t *pr);
 
-/* A new key or cookie, and its hash; data is NULL if none can be made. */
-ngx_str_t ngx_paste_new_secret(ngx_paste_request_t *pr,
-                               u_char               hash[PASTE_HASH_LEN]);
+/* A new key or cookie; data is NULL if none can be made. */
+ngx_str_t ngx_paste_new_secret(ngx_paste_request_t *pr);
 
 
 /*

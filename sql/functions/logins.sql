@@ -7,7 +7,7 @@ $$;
 
 -- No row if the credential is unknown.  expires is in milliseconds.
 CREATE OR REPLACE FUNCTION paste.login(
-    secret bytea, of_kind "char", current_admin_key bytea)
+    secret bytea, of_kind "char", admin_key bytea)
 RETURNS TABLE (account bigint, admin boolean, anonymous boolean,
                suspended boolean, expires bigint)
 LANGUAGE sql STABLE AS $$
@@ -16,7 +16,9 @@ LANGUAGE sql STABLE AS $$
     FROM paste.credentials c JOIN paste.accounts a ON a.id = c.account
     WHERE c.hash = secret AND c.kind = of_kind AND NOT a.closed
       AND (c.expires_at IS NULL OR c.expires_at > now())
-      AND (c.admin_key IS NULL OR c.admin_key = current_admin_key)
+      AND (c.opened_by IS NULL OR c.opened_by = admin_key
+           OR EXISTS (SELECT FROM paste.credentials k
+                      WHERE k.hash = c.opened_by))
 $$;
 
 -- The same for a value of paste_user, whose account is made on first use.  It
