@@ -8,7 +8,7 @@ CREATE TABLE paste.social_settings (
     one           boolean PRIMARY KEY DEFAULT true CHECK (one),
     -- The posts of an author with more followers are not fanned out.
     popular_above integer NOT NULL DEFAULT 1000
-        CHECK (popular_above BETWEEN 0 AND 20000),
+        CHECK (popular_above BETWEEN 0 AND 10000),
     -- Entries stored for one reader, at most.
     feed_length   integer NOT NULL DEFAULT 1000 CHECK (feed_length > 0)
 );

@@ -5,12 +5,15 @@
 
 #include "http/call.h"
 #include "http/item.h"
+#include "http/listings.h"
 #include "http/view.h"
 
 
-#define MAX_PAGE    200
 #define MAX_COMMENT 10000
-#define MAX_REASON  1000
+#define MAX_REASON  2000
+
+/* Of comments: 2 MB of text at most. */
+#define MAX_PAGE 200
 
 /* A slug of 64 letters, a dot and a number. */
 #define MAX_COMMENT_ID 300
@@ -22,16 +25,11 @@
 static ngx_int_t find_paste(ngx_paste_request_t *pr);
 
 
-static const paste_field_t page_fields[] = {
-    { "cursor", &paste_type_text, .max = MAX_CURSOR },
-    { "limit", &paste_type_integer, .min = 1, .max = MAX_PAGE },
-    { 0 },
-};
-
 static const paste_field_t thread_fields[] = {
     { "sort", &paste_type_choice, .choices = "old top controversial" },
     { "parent", &paste_type_text, .max = MAX_COMMENT_ID },
-    { .include = page_fields },
+    { "cursor", &paste_type_text, .max = MAX_CURSOR },
+    { "limit", &paste_type_integer, .min = 1, .max = MAX_PAGE },
     { 0 },
 };
 
@@ -53,7 +51,7 @@ static const paste_field_t report_fields[] = {
 
 static const paste_field_t flagged_fields[] = {
     { "state", &paste_type_choice, .choices = "reported taken_down" },
-    { .include = page_fields },
+    { .include = ngx_paste_page_fields },
     { 0 },
 };
 
@@ -78,17 +76,17 @@ const ngx_paste_route_t ngx_paste_social_routes[] = {
            "get_profile"),
       .summary = "A user's profile", .answer = "Profile" },
 
-    { READ("v1/users/{name}/followers", NGX_PASTE_ANYONE, page_fields,
+    { READ("v1/users/{name}/followers", NGX_PASTE_ANYONE, ngx_paste_page_fields,
            "list_followers"),
-      .summary = "Who follows a user", .answer = "Members" },
+      .summary = "Who follows a user", .answer = "MemberPage" },
 
-    { READ("v1/users/{name}/following", NGX_PASTE_ANYONE, page_fields,
+    { READ("v1/users/{name}/following", NGX_PASTE_ANYONE, ngx_paste_page_fields,
            "list_following"),
-      .summary = "Whom a user follows", .answer = "Members" },
+      .summary = "Whom a user follows", .answer = "MemberPage" },
 
-    { READ("v1/users/{name}/pastes", NGX_PASTE_ANYONE, page_fields,
+    { READ("v1/users/{name}/pastes", NGX_PASTE_ANYONE, ngx_paste_page_fields,
            "list_posts"),
-      .summary = "A user's pastes that you may see", .answer = "Posts" },
+      .summary = "A user's pastes that you may see", .answer = "PostPage" },
 
     { WRITE(PUT, "v1/following/{name}", NGX_PASTE_USER, ngx_paste_no_fields,
             "follow", 204),
@@ -98,8 +96,8 @@ const ngx_paste_route_t ngx_paste_social_routes[] = {
             "unfollow", 204),
       .summary = "Stop following a user" },
 
-    { READ("v1/friends", NGX_PASTE_USER, page_fields, "list_friends"),
-      .summary = "Your close friends", .answer = "Members" },
+    { READ("v1/friends", NGX_PASTE_USER, ngx_paste_page_fields, "list_friends"),
+      .summary = "Your close friends", .answer = "MemberPage" },
 
     { WRITE(PUT, "v1/friends/{name}", NGX_PASTE_USER, ngx_paste_no_fields,
             "befriend", 204),
@@ -109,13 +107,13 @@ const ngx_paste_route_t ngx_paste_social_routes[] = {
             "unfriend", 204),
       .summary = "Remove a close friend" },
 
-    { READ("v1/feed", NGX_PASTE_USER, page_fields, "get_feed"),
-      .summary = "The pastes of those you follow", .answer = "Posts" },
+    { READ("v1/feed", NGX_PASTE_USER, ngx_paste_page_fields, "get_feed"),
+      .summary = "The pastes of those you follow", .answer = "PostPage" },
 
     { READ("v1/pastes/{id}/comments", NGX_PASTE_ANYONE, thread_fields,
            "list_comments"),
       .handler = find_paste, .summary = "A paste's comments, depth first",
-      .answer = "Comments" },
+      .answer = "CommentPage" },
 
     { WRITE(POST, "v1/pastes/{id}/comments", NGX_PASTE_USER, comment_fields,
             "add_comment", 201),
@@ -142,7 +140,7 @@ const ngx_paste_route_t ngx_paste_social_routes[] = {
     { READ("v1/admin/comments", NGX_PASTE_ADMIN, flagged_fields,
            "list_flagged_comments"),
       .summary = "Comments that are reported, or taken down",
-      .answer = "FlaggedComments" },
+      .answer = "FlaggedCommentPage" },
 
     { WRITE(DELETE, "v1/admin/comments/{comment}/reports", NGX_PASTE_ADMIN,
             ngx_paste_no_fields, "dismiss_comment_reports", 204),

@@ -20,8 +20,8 @@ CREATE OR REPLACE FUNCTION paste.list_flagged_comments(
     who paste.caller, args jsonb)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    length  integer := paste.page_length(args);
-    before  bigint := paste.cursor_id(args);
+    length  integer := paste.page_size(args);
+    before  bigint := paste.id_cursor(args);
     down    boolean := coalesce(args ->> 'state' = 'taken_down', false);
     flagged record;
     c       paste.comments;
@@ -54,7 +54,7 @@ BEGIN
 
         items := items || json_build_object(
             'id', paste.comment_id(c.key, c.id),
-            'paste', split_part(c.key, '/', 2),
+            'paste', paste.id_of(c.key),
             'author', (SELECT name FROM paste.accounts WHERE id = c.author),
             'text', c.text,
             'created_at', paste.rfc3339(c.created_at),
@@ -88,7 +88,7 @@ BEGIN
     WHERE key = c.key AND id = c.id AND author IS NOT NULL;
 
     IF NOT FOUND THEN
-        PERFORM paste.refuse(404, 'there is no such comment');
+        PERFORM paste.refuse(404, 'no such comment');
     END IF;
 
     DELETE FROM paste.comment_reports WHERE key = c.key AND comment = c.id;

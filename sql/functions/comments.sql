@@ -8,8 +8,10 @@
 -- up, votes.
 
 CREATE OR REPLACE FUNCTION paste.comment_id(key text, number bigint)
-RETURNS text LANGUAGE sql IMMUTABLE AS $$
-    SELECT split_part(key, '/', 2) || '.' || number
+RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN paste.id_of(key) || '.' || number;
+END
 $$;
 
 -- Its id is NULL while the paste has no comments.
@@ -28,7 +30,7 @@ BEGIN
       AND date_trunc('milliseconds', i.created_at, 'UTC') = seen_at;
 
     IF NOT FOUND THEN
-        PERFORM paste.refuse(404, 'there is no such paste');
+        PERFORM paste.refuse(404, 'no such paste');
     END IF;
 
     RETURN thread;
@@ -78,7 +80,7 @@ BEGIN
         PERFORM paste.refuse(400, 'is not a comment on this paste', field);
     END IF;
 
-    PERFORM paste.refuse(404, 'there is no such comment');
+    PERFORM paste.refuse(404, 'no such comment');
 END
 $$;
 
@@ -95,7 +97,7 @@ BEGIN
     IF comment.taken_down THEN
         PERFORM paste.refuse(410, 'this comment has been taken down');
     ELSIF paste.member_name(comment.author) IS NULL THEN
-        PERFORM paste.refuse(404, 'there is no such comment');
+        PERFORM paste.refuse(404, 'no such comment');
     END IF;
 
     RETURN comment;
@@ -146,7 +148,7 @@ CREATE OR REPLACE FUNCTION paste.comments_by_age(
     OUT items json[], OUT next bigint[])
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    length  integer := paste.page_length(args);
+    length  integer := paste.page_size(args);
     after   bigint[] := root || paste.cursor_numbers(args, 1);
     beyond  bigint[] := root || 9223372036854775807;
     comment paste.comments;
@@ -174,7 +176,7 @@ CREATE OR REPLACE FUNCTION paste.comments_by_rank(
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     first   CONSTANT bigint[] := '{-9223372036854775807, 0}';
-    length  integer := paste.page_length(args);
+    length  integer := paste.page_size(args);
     by_top  boolean := args ->> 'sort' = 'top';
     stack   bigint[] := paste.cursor_numbers(args, 2) || first;
     last    bigint[];
@@ -330,7 +332,7 @@ BEGIN
     SELECT owner INTO host FROM paste.items WHERE key = comment.key;
 
     IF comment.author IS NULL THEN
-        PERFORM paste.refuse(404, 'there is no such comment');
+        PERFORM paste.refuse(404, 'no such comment');
     ELSIF (who.admin OR who.account IN (comment.author, host)) IS NOT TRUE THEN
         PERFORM paste.refuse(403, 'only its author, the paste''s owner or an'
                                   ' admin may delete a comment');

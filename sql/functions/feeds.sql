@@ -72,7 +72,7 @@ DECLARE
     settings paste.social_settings;
     writer   bigint;
     audience bigint;
-    popular  boolean;
+    merged   boolean;
     length   integer;
     batch    record;
 BEGIN
@@ -85,14 +85,20 @@ BEGIN
 
     SELECT * INTO settings FROM paste.social_settings;
 
-    INSERT INTO paste.profiles (account) VALUES (writer) ON CONFLICT DO NOTHING;
+    -- Nobody can follow an anonymous identity, so it needs no profile.
+    IF EXISTS (SELECT FROM paste.accounts WHERE id = writer AND name IS NOT NULL)
+    THEN
+        INSERT INTO paste.profiles (account) VALUES (writer)
+        ON CONFLICT DO NOTHING;
+    END IF;
 
     SELECT followers INTO audience FROM paste.profiles WHERE account = writer
     FOR UPDATE;
 
+    merged := NOT FOUND OR audience > settings.popular_above;
+
     -- About 10,000 entries at a time.
-    popular := audience > settings.popular_above;
-    length := CASE WHEN popular OR audience <= 10 THEN 1000
+    length := CASE WHEN merged OR audience <= 10 THEN 1000
                    ELSE 10000 / audience END;
 
     -- A post that is locked is being deleted.
@@ -108,10 +114,10 @@ BEGIN
     END IF;
 
     UPDATE paste.posts
-    SET state = (CASE WHEN popular THEN 'm' ELSE 'f' END)::"char"
+    SET state = (CASE WHEN merged THEN 'm' ELSE 'f' END)::"char"
     WHERE author = writer AND state = 'w' AND id = ANY (batch.ids);
 
-    IF NOT popular THEN
+    IF NOT merged THEN
         UPDATE paste.profiles SET delivered = greatest(delivered, batch.newest)
         WHERE account = writer;
 
@@ -213,42 +219,26 @@ $$;
 
 -- NULL unless the caller may read the paste now.
 CREATE OR REPLACE FUNCTION paste.post_json(who paste.caller, post paste.post)
-RETURNS json LANGUAGE plpgsql STABLE AS $$
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    name text := paste.member_name(post.author);
     item record;
-    name text;
-    id   text := substr(post.key, length(who.site) + 2);
 BEGIN
-    SELECT i.title, i.filename, i.language, i.size, i.visibility, i.expires_at,
-           t.comments
-    INTO item
+    SELECT paste.item_json(who, i) AS shown, i.visibility, t.comments INTO item
     FROM paste.items i
     LEFT JOIN paste.threads t ON t.key = i.key AND t.paste_at = i.created_at
     WHERE i.key = post.key AND i.owner = post.author AND i.created_at = post.at
-      AND i.gone IS NULL AND coalesce(i.expires_at > now(), true);
+      AND paste.is_live(i.gone, i.expires_at);
 
-    IF NOT FOUND
+    IF NOT FOUND OR name IS NULL
        OR (item.visibility = 'f' AND post.author IS DISTINCT FROM who.account
            AND NOT paste.is_friend(post.author, who.account))
     THEN
         RETURN NULL;
     END IF;
 
-    name := paste.member_name(post.author);
-
-    RETURN CASE WHEN name IS NOT NULL THEN json_build_object(
-        'id', id,
-        'url', who.base || id,
-        'raw_url', who.base || 'raw/' || id,
-        'author', name,
-        'title', item.title,
-        'filename', item.filename,
-        'language', item.language,
-        'size', item.size,
-        'visibility', CASE item.visibility WHEN 'p' THEN 'public' ELSE 'friends' END,
-        'created_at', paste.rfc3339(post.at),
-        'expires_at', paste.rfc3339(item.expires_at),
-        'comments', coalesce(item.comments, 0)) END;
+    RETURN item.shown || jsonb_build_object(
+        'author', name, 'comments', coalesce(item.comments, 0));
 END
 $$;
 
@@ -258,13 +248,13 @@ CREATE OR REPLACE FUNCTION paste.post_page(
     who paste.caller, args jsonb, writer bigint)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    length  integer := paste.page_length(args);
+    length  integer := paste.page_size(args);
     start   bigint[] := paste.cursor_numbers(args, 2);
     wanted  integer := length + 1;
     before  paste.post;
     post    paste.post;
-    item    json;
-    items   json[] := '{}';
+    item    jsonb;
+    items   jsonb[] := '{}';
     seen    integer;
     skipped integer := 0;
     next    text;

@@ -15,14 +15,14 @@ CREATE OR REPLACE FUNCTION paste.member_named(
     args jsonb, even_suspended boolean DEFAULT false)
 RETURNS paste.accounts LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    wanted bigint := paste.account_named(args ->> 'name');
     member paste.accounts;
 BEGIN
     SELECT * INTO member FROM paste.accounts
-    WHERE lower(name) = lower((args ->> 'name') COLLATE "C")
-      AND (even_suspended OR NOT suspended);
+    WHERE id = wanted AND (even_suspended OR NOT suspended);
 
     IF NOT FOUND THEN
-        PERFORM paste.refuse(404, 'there is no such user');
+        PERFORM paste.refuse(404, 'no such account');
     END IF;
 
     RETURN member;
@@ -42,7 +42,7 @@ BEGIN
     PERFORM FROM paste.accounts WHERE id = member AND NOT closed FOR SHARE;
 
     IF NOT FOUND THEN
-        PERFORM paste.refuse(404, 'there is no such user');
+        PERFORM paste.refuse(404, 'no such account');
     END IF;
 
     INSERT INTO paste.profiles (account) VALUES (member) ON CONFLICT DO NOTHING;
@@ -76,22 +76,11 @@ BEGIN
     IF given !~ '^(-?[0-9]{1,17}(_-?[0-9]{1,17})*)?$'
        OR cardinality(string_to_array(given, '_')) % size <> 0
     THEN
-        PERFORM paste.refuse(400, 'is not one that this list gave', 'cursor');
+        PERFORM paste.refuse(400, 'is not from this list', 'cursor');
     END IF;
 
     RETURN string_to_array(given, '_');
 END
-$$;
-
-CREATE OR REPLACE FUNCTION paste.page_length(args jsonb)
-RETURNS integer LANGUAGE sql IMMUTABLE AS $$
-    SELECT coalesce((args ->> 'limit')::integer, 50)
-$$;
-
--- Where a list that runs down from the highest id goes on.
-CREATE OR REPLACE FUNCTION paste.cursor_id(args jsonb)
-RETURNS bigint LANGUAGE sql AS $$
-    SELECT coalesce((paste.cursor_numbers(args, 1))[1], 9223372036854775807)
 $$;
 
 
@@ -127,7 +116,7 @@ CREATE OR REPLACE FUNCTION paste.member_page(
     args jsonb, members bigint[], ids bigint[])
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    length integer := paste.page_length(args);
+    length integer := paste.page_size(args);
 BEGIN
     RETURN (
         SELECT json_build_object(
@@ -142,8 +131,8 @@ CREATE OR REPLACE FUNCTION paste.list_followers(who paste.caller, args jsonb)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     member bigint := (paste.member_named(args)).id;
-    before bigint := paste.cursor_id(args);
-    length integer := paste.page_length(args);
+    before bigint := paste.id_cursor(args);
+    length integer := paste.page_size(args);
     page   record;
 BEGIN
     SELECT array_agg(follower) members, array_agg(id) ids INTO page
@@ -159,8 +148,8 @@ CREATE OR REPLACE FUNCTION paste.list_following(who paste.caller, args jsonb)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     member bigint := (paste.member_named(args)).id;
-    before bigint := paste.cursor_id(args);
-    length integer := paste.page_length(args);
+    before bigint := paste.id_cursor(args);
+    length integer := paste.page_size(args);
     page   record;
 BEGIN
     SELECT array_agg(author) members, array_agg(id) ids INTO page
@@ -175,8 +164,8 @@ $$;
 CREATE OR REPLACE FUNCTION paste.list_friends(who paste.caller, args jsonb)
 RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-    before bigint := paste.cursor_id(args);
-    length integer := paste.page_length(args);
+    before bigint := paste.id_cursor(args);
+    length integer := paste.page_size(args);
     page   record;
 BEGIN
     SELECT array_agg(friend) members, array_agg(id) ids INTO page

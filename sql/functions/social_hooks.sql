@@ -14,6 +14,17 @@ BEGIN
 END
 $$;
 
+-- These items have a new owner, who adopted them by signing in.
+CREATE OR REPLACE FUNCTION paste.reannounce(keys text[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    listed text[] := ARRAY(SELECT key FROM paste.posts WHERE key = ANY (keys));
+BEGIN
+    DELETE FROM paste.posts WHERE key = ANY (listed);
+    PERFORM paste.announce(listed);
+END
+$$;
+
 CREATE OR REPLACE FUNCTION paste.is_friend(owner bigint, viewer bigint)
 RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
