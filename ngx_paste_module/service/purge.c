@@ -19,7 +19,7 @@
 #define TIMEOUT 10000
 
 /* Tags in one call: what every Cloudflare plan takes. */
-#define BATCH 30
+#define BATCH 100
 
 #define MAX_STATUS 599
 
@@ -51,6 +51,7 @@ static const struct {
     { "", "" },
     { "", "+" },
     { "raw/", "" },
+    { "qr/", "" },
 };
 
 
