@@ -4,37 +4,29 @@
 
 #include "http/listings.h"
 #include "http/rounds.h"
-#include "model/target.h"
+#include "model/host.h"
 
 
-#define DOMAIN_MAX 253
 #define REASON_MAX 2000
 
 
-/* Spells the domain as the hosts of targets are spelt, which a browser would.
- */
+/* Spells the domain as the hosts of targets are spelt: as a browser would. */
 static ngx_int_t
 call_on_domain(ngx_paste_request_t *pr)
 {
-    ngx_str_t      domain, url;
-    paste_error_t  error;
-    paste_target_t target;
+    paste_host_t  host;
+    paste_error_t error;
 
-    domain = paste_arg_str(pr->args, "domain");
-    url = paste_cstr(paste_format(&pr->task.memory, "http://%.*s/",
-                                  (int) domain.len, domain.data));
-
-    if (strpbrk((char *) domain.data, "\\?#@*") || domain.data[0] == '.'
-        || !paste_target_check(&pr->task.memory, url, paste_str("http"),
-                               &target, &error)
-        || target.host.len > DOMAIN_MAX)
+    if (!paste_host_parse(&pr->task.memory, pr->params[0], &host, &error)
+        || host.reached.len == 0 || host.reached.data[0] == '.'
+        || host.reached.data[0] == '*')
     {
         return ngx_paste_refuse(pr, NGX_HTTP_BAD_REQUEST, "domain",
                                 "must be a name such as example.com, which "
                                 "covers its subdomains, or an IP address");
     }
 
-    if (json_object_set_new(pr->args, "domain", paste_json_string(target.host))
+    if (json_object_set_new(pr->args, "domain", paste_json_string(host.reached))
         != 0)
     {
         return NGX_ERROR;

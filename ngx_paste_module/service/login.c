@@ -116,7 +116,8 @@ ngx_paste_login_recall(ngx_paste_store_t *store, ngx_paste_login_t *login)
 
     last = ngx_sprintf(key, "@%L", entry->login.viewer.account);
 
-    if (entry->epoch != ngx_paste_epoch(store)
+    if (!ngx_paste_revocations_are_current(store)
+        || entry->epoch != ngx_paste_epoch(store)
         || !ngx_paste_stamp_holds(store, paste_bytes(key, last - key),
                                   &entry->stamp))
     {

@@ -215,6 +215,7 @@ BEGIN
         UPDATE paste.items SET owner = successor, request = NULL
         WHERE key = ANY (keys) AND owner = closing;
 
+        PERFORM paste.reannounce(keys);
         PERFORM paste.revoke(keys);
 
     ELSIF cardinality(keys) > 0 THEN

@@ -4,8 +4,7 @@
 CREATE OR REPLACE FUNCTION paste.domains_of(host text)
 RETURNS text[] LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-    -- No blocked name is longer than DNS allows, whatever comes before it.
-    rest    text := right(host, 254);
+    rest    text := host;
     domains text[] := ARRAY[rest];
 BEGIN
     WHILE strpos(rest, '.') > 0 LOOP
