@@ -211,7 +211,6 @@ ngx_paste_view_error(ngx_paste_request_t *pr, ngx_paste_view_t *view)
 
     view->status = ngx_paste_view_number(pr, error->status);
     view->reason = paste_cstr(ngx_paste_status_title(error->status));
-    view->field = paste_cstr(error->field ? error->field : "");
     view->error = paste_cstr(ngx_paste_error_text(pr, error));
 
     return view->status.data ? NGX_OK : NGX_ERROR;

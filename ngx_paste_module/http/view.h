@@ -27,7 +27,7 @@
     X(expires_in) X(slug) X(visibility) X(burn) X(password) X(encrypted)       \
     X(owner) X(token)                                                          \
     /* A failure. */                                                           \
-    X(status) X(reason) X(field) X(error)
+    X(status) X(reason) X(error)
 /* clang-format on */
 
 
