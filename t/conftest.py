@@ -41,22 +41,27 @@ sanitizer's report, unless nginx.allow(pattern) expects it.  The package
 "harness" also has wait_until(), free_port(), ADMIN_KEY, ROOT and BUILD.
 
 The environment variables BUILD, NGINX and PG_BIN choose another build
-directory, nginx binary and PostgreSQL.
+directory, nginx binary and PostgreSQL.  CITUS=1 distributes each database of
+the shared cluster over two workers, once it has its schema.
 """
 
 import functools
+import os
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import Servers  # noqa: E402
+from harness.citus import start_citus  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def session_servers():
     with Servers() as group:
-        group.cluster = functools.cache(group.postgres)
+        group.cluster = functools.cache(
+            functools.partial(start_citus, group) if os.environ.get("CITUS")
+            else group.postgres)
         yield group
 
 

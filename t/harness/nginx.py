@@ -26,6 +26,12 @@ ADMIN = {"Authorization": f"Bearer {ADMIN_KEY}"}
 
 TROUBLE = re.compile(r"\[(alert|emerg)\]|Sanitizer|runtime error:")
 
+SANITIZER_OPTIONS = {
+    # nginx frees little at exit, and each module has its own ngx_modules.
+    "ASAN_OPTIONS": "detect_leaks=0:detect_odr_violation=0",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
+
 CONFIG = """\
 {main}
 load_module {module};
@@ -76,15 +82,11 @@ class ConfigError(Exception):
 
 
 @functools.cache
-def _sanitizer_environment() -> list[str]:
+def _asan() -> list[str]:
     """ASan has to be loaded first, also when only the module uses it."""
     libraries = subprocess.check_output(["ldd", MODULE], text=True)
 
-    return [setting for path in re.findall(r"/\S+/libasan\S+", libraries)
-            for setting in (
-                f"LD_PRELOAD={path}", "UBSAN_OPTIONS=print_stacktrace=1",
-                # nginx frees little at exit, and each module has ngx_modules.
-                "ASAN_OPTIONS=detect_leaks=0:detect_odr_violation=0")]
+    return re.findall(r"/\S+/libasan\S+", libraries)
 
 
 class Nginx(Server, Client):
@@ -151,8 +153,10 @@ class Nginx(Server, Client):
         return self.database.sql(query, *parameters)
 
     def command(self) -> Command:
-        return ["env", *_sanitizer_environment(),
-                *(f"{name}={value}" for name, value in self.env.items()),
+        env = {**SANITIZER_OPTIONS, **self.env}
+        env["LD_PRELOAD"] = " ".join([*_asan(), env.get("LD_PRELOAD", "")])
+
+        return ["env", *(f"{name}={value}" for name, value in env.items()),
                 NGINX, "-p", self.directory, "-c", "nginx.conf",
                 "-e", "stderr"]
 
@@ -177,6 +181,9 @@ class Nginx(Server, Client):
             return self.get("healthz").status == 200
 
         wait_until(healthy, what="/healthz to answer 200")
+
+        if self.database:
+            self.database.migrated()
 
     def workers(self) -> list[psutil.Process]:
         """The workers that take new connections."""

@@ -50,6 +50,9 @@ class Database:
         [(value,)] = self.sql(query, *parameters)
         return value
 
+    def migrated(self) -> None:
+        """Is told, at least once, that the schema is in place."""
+
     def close(self) -> None:
         self.cluster.admin.sql(f"DROP DATABASE {self.name} WITH (FORCE)")
 
