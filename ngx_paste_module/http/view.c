@@ -137,6 +137,7 @@ ngx_paste_view(ngx_paste_request_t *pr)
     view->social = ngx_paste_view_flag(conf->social);
     view->signup = ngx_paste_view_flag(conf->signup);
     view->operator_login = ngx_paste_view_flag(conf->user != NULL);
+    view->needs_key = ngx_paste_view_flag(!conf->anyone_creates);
     view->fixed_base = ngx_paste_view_flag(conf->base_url.len);
 
     if (pr->identified && pr->route->group == NGX_PASTE_GROUP_UI) {
@@ -304,7 +305,6 @@ ngx_paste_view_handler(ngx_paste_request_t *pr)
 
     view->id = pr->params[0];
     view->base = ngx_paste_base_url(pr);
-    view->token = paste_arg_str(pr->args, "token");
 
     if (view->base.data == NULL) {
         return NGX_ERROR;

@@ -23,11 +23,11 @@ export const request = (address, options) =>
   });
 
 /** api("POST", "v1/keys", { name }) gives the answer, or throws a Refusal. */
-export async function api(method, path, body) {
+export async function api(method, path, body, headers = {}) {
   const response = await request(url(path), {
     method,
     body: body && JSON.stringify(body),
-    headers: { Accept: "application/json", "Content-Type": "application/json" },
+    headers: { ...headers, Accept: "application/json" },
   });
   const text = await response.text();
 

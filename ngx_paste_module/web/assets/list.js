@@ -1,7 +1,7 @@
 // A list that is read from the API a page at a time.
 
 import { api } from "./api.js";
-import { button, el } from "./dom.js";
+import { attempt, button, el, toast } from "./dom.js";
 
 /**
  * Fills container from path, which answers { items, next }.  row(item) gives
@@ -42,7 +42,7 @@ export function onSearch(input, search) {
 
   input.addEventListener("input", () => {
     clearTimeout(timer);
-    timer = setTimeout(search, 200);
+    timer = setTimeout(attempt, 200, toast, search);
   });
 }
 
@@ -55,3 +55,27 @@ export const facts = (...parts) =>
   el("p.facts", {}, parts.filter(Boolean).map((part) => el("span", {}, part)));
 
 export const badge = (text, classes = "") => el(`span.badge${classes}`, {}, text);
+
+/**
+ * Works a row of tabs, whose choice the address keeps.  Calls show with the
+ * chosen tab's value, now and after each change.
+ */
+export function setUpTabs(group, show) {
+  const tabs = [...group.children];
+
+  function choose() {
+    const chosen = tabs.find(({ value }) => location.hash === `#${value}`) ?? tabs[0];
+
+    for (const tab of tabs) tab.ariaPressed = tab === chosen;
+
+    return attempt(toast, () => show(chosen.value));
+  }
+
+  for (const tab of tabs) {
+    tab.onclick = () => location.replace(`#${tab.value}`);
+  }
+
+  addEventListener("hashchange", choose);
+
+  return choose();
+}

@@ -1,0 +1,186 @@
+"""Headless Chromium, driven through selenium.
+
+One browser serves the whole run.  Browser.reset() gives the next test a clean
+one, and Browser.check() fails on whatever its console has complained of, which
+includes violations of the Content-Security-Policy.
+"""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any, Callable, Optional, TypeVar
+
+from selenium import webdriver
+from selenium.common import exceptions
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
+
+from .client import Client
+from .process import free_port, wait_until
+
+T = TypeVar("T")
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+         "--disable-background-networking", "--disable-component-update",
+         "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server",
+         "--ignore-certificate-errors",
+         # Nothing leaves the machine.  *.test is loopback without the
+         # privileges that browsers give to localhost.
+         "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND,"
+         " EXCLUDE 127.0.0.1"]
+
+DESKTOP = (1280, 800)
+PHONE = (390, 844)
+
+READY = """return document.readyState === "complete"
+    && !document.querySelector("[data-module]:not([data-ready])")"""
+
+
+def _program(name: str) -> str:
+    path = shutil.which(name)
+    assert path, f"{name} is not installed"
+    return path
+
+
+class Browser:
+    """Selectors are CSS, and every look-up waits for a visible element."""
+
+    def __init__(self) -> None:
+        options = webdriver.ChromeOptions()
+        options.binary_location = _program("chromium")
+        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+
+        for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+            options.add_argument(flag)
+
+        self.driver = webdriver.Chrome(
+            service=Service(_program("chromedriver"), port=free_port()),
+            options=options)
+        self.devtools("Browser.grantPermissions", permissions=[
+            "clipboardReadWrite", "clipboardSanitizedWrite"])
+        self.reset()
+
+    def devtools(self, command: str, **parameters: Any) -> Any:
+        return self.driver.execute_cdp_cmd(command, parameters)
+
+    def reset(self) -> None:
+        self.set_scripts(True)
+        self.run("try { localStorage.clear(); sessionStorage.clear(); }"
+                 " catch {}")
+        self.driver.get("about:blank")
+        self.forget_cookies()
+        self.set_look(DESKTOP, "light")
+        self.statuses: set[int] = set()
+        self.console()
+
+    def forget_cookies(self) -> None:
+        self.devtools("Network.clearBrowserCookies")
+
+    def set_scripts(self, enabled: bool) -> None:
+        self.scripts = enabled
+        self.devtools("Emulation.setScriptExecutionDisabled",
+                      value=not enabled)
+
+    def set_look(self, size: tuple[int, int], theme: str) -> None:
+        self.devtools("Emulation.setDeviceMetricsOverride", width=size[0],
+                      height=size[1], deviceScaleFactor=1, mobile=False)
+        self.devtools("Emulation.setEmulatedMedia", features=[
+            {"name": "prefers-color-scheme", "value": theme}])
+
+    def allow(self, *statuses: int) -> None:
+        """The console reports every 4xx and 5xx; these are now expected."""
+        self.statuses.update(statuses)
+
+    def console(self) -> list[str]:
+        """The complaints since the last call."""
+        def expected(message: str) -> bool:
+            found = re.search(r"responded with a status of (\d+)", message)
+            return found is not None and int(found[1]) in self.statuses
+
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if not expected(entry["message"])]
+
+    def check(self) -> None:
+        complaints = self.console()
+        assert not complaints, "\n".join(complaints)
+
+    def run(self, script: str, *arguments: Any) -> Any:
+        """The script's value; or if that is a promise, the promise's."""
+        return self.driver.execute_script(script, *arguments)
+
+    def until(self, condition: Callable[[], Optional[T]], what: str) -> T:
+        def tolerant() -> Optional[T]:
+            try:
+                return condition()
+            except exceptions.WebDriverException:  # the page is changing
+                return None
+
+        return wait_until(tolerant, what=what)
+
+    def ready(self) -> None:
+        """Waits for the page's modules to have started."""
+        if self.scripts:
+            self.until(lambda: self.run(READY), "the page's scripts")
+
+    def open(self, url: str) -> None:
+        self.driver.get("about:blank")  # or a new fragment would load nothing
+        self.driver.get(url)
+        self.ready()
+
+    def sign_in(self, server: Client, **credentials: str) -> None:
+        """With name= and password=, or key=."""
+        answer = server.post("v1/sessions", json=credentials).expect(201)
+        name, value = answer.headers["Set-Cookie"].split(";")[0].split("=")
+        self.devtools("Network.setCookie", name=name, value=value,
+                      url=server.url, path=server.mount)
+
+    @property
+    def url(self) -> str:
+        return self.driver.current_url
+
+    def all(self, selector: str) -> list[WebElement]:
+        """What is visible now, without waiting."""
+        found = self.driver.find_elements(By.CSS_SELECTOR, selector)
+        return [element for element in found if element.is_displayed()]
+
+    def find(self, selector: str, text: str = "") -> WebElement:
+        """The first whose text contains this."""
+        return self.until(
+            lambda: next((element for element in self.all(selector)
+                          if not text or text in element.text), None),
+            f"{selector} with {text!r}")
+
+    def gone(self, selector: str) -> None:
+        self.until(lambda: not self.all(selector), f"{selector} to go")
+
+    def click(self, text: str, within: str = "main") -> None:
+        """A button, a link or a label, by its text."""
+        self.find(f"{within} :is(a, button, label, summary)", text).click()
+        self.ready()
+
+    def fill(self, within: str = "main", **values: str) -> None:
+        """Types into controls, by their names."""
+        for name, value in values.items():
+            control = self.find(f"{within} [name={name}]")
+            control.clear()
+            control.send_keys(value)
+
+    def value(self, selector: str) -> Any:
+        return self.find(selector).get_property("value")
+
+    def clipboard(self) -> Any:
+        self.find("#toast", "Copied")
+        return self.run("return navigator.clipboard.readText()")
+
+    def download(self, text: str, directory: Path) -> Path:
+        """Clicks, and returns the file that arrives in an empty directory."""
+        self.devtools("Browser.setDownloadBehavior", behavior="allow",
+                      downloadPath=str(directory))
+        self.click(text)
+
+        return wait_until(
+            lambda: next((path for path in directory.glob("[!.]*")
+                          if path.suffix != ".crdownload"), None),
+            what="the download")
