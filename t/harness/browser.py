@@ -1,16 +1,18 @@
 """Headless Chromium, driven through selenium.
 
-One browser serves the whole run.  Browser.reset() gives the next test a clean
-one, and Browser.check() fails on whatever its console has complained of, which
-includes violations of the Content-Security-Policy.
+The fixture "browser" is the run's one browser, made clean.  Its test fails on
+whatever the console has complained of, which includes violations of the
+Content-Security-Policy.  "site" is a shared nginx, once at the root and once
+under a prefix.
 """
 
 import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any, Callable, Optional, TypeVar
+from typing import Any, Callable, Iterator, Optional, TypeVar
 
+import pytest
 from selenium import webdriver
 from selenium.common import exceptions
 from selenium.webdriver.chrome.service import Service
@@ -18,7 +20,9 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 
 from .client import Client
+from .nginx import Nginx
 from .process import free_port, wait_until
+from .servers import Servers
 
 T = TypeVar("T")
 
@@ -60,7 +64,6 @@ class Browser:
             options=options)
         self.devtools("Browser.grantPermissions", permissions=[
             "clipboardReadWrite", "clipboardSanitizedWrite"])
-        self.reset()
 
     def devtools(self, command: str, **parameters: Any) -> Any:
         return self.driver.execute_cdp_cmd(command, parameters)
@@ -101,10 +104,6 @@ class Browser:
 
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if not expected(entry["message"])]
-
-    def check(self) -> None:
-        complaints = self.console()
-        assert not complaints, "\n".join(complaints)
 
     def run(self, script: str, *arguments: Any) -> Any:
         """The script's value; or if that is a promise, the promise's."""
@@ -184,3 +183,25 @@ class Browser:
             lambda: next((path for path in directory.glob("[!.]*")
                           if path.suffix != ".crdownload"), None),
             what="the download")
+
+
+@pytest.fixture(scope="session")
+def chromium() -> Iterator[Browser]:
+    instance = Browser()
+    yield instance
+    instance.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium: Browser) -> Iterator[Browser]:
+    chromium.reset()
+    yield chromium
+    complaints = chromium.console()
+    assert not complaints, "\n".join(complaints)
+
+
+@pytest.fixture(scope="session", params=["/", "/my/bin/"],
+                ids=["root", "prefix"])
+def site(request: pytest.FixtureRequest, session_servers: Servers) -> Nginx:
+    return session_servers.nginx(mount=request.param,
+                                 location="paste_signup on; paste_quota off;")
