@@ -10,6 +10,7 @@ nginx           One default server for the whole run, with a database and a
                 and $paste_source in X-Source.  Do it no harm.
 servers         Starts servers that end with the test.
 module_servers  The same, for fixtures that a file's tests share.
+browser, site   See harness/browser.py.
 
 servers.nginx(store=, http=, server=, location=, mount="/s/", workers=2,
               files={"html/a": "text"}, ...)
@@ -53,6 +54,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Servers  # noqa: E402
+from harness.browser import browser, chromium, site  # noqa: E402, F401
 from harness.citus import start_citus  # noqa: E402
 
 
