@@ -126,14 +126,12 @@ paste_visitor_referrer(unsigned char buf[PASTE_REFERRER_MAX],
     }
 
     referrer = paste_str_skip(referrer, 2);
-    host = paste_str_last(paste_str_split(&referrer, '/'), '@');
+    host = paste_str_split(&referrer, '/');
+    host = paste_str_split(&host, '?');
+    host = paste_str_last(paste_str_split(&host, '#'), '@');
 
-    for (len = 0; len < host.len; len++) {
+    for (len = 0; len < host.len && host.data[len] != ':'; len++) {
         c = host.data[len];
-
-        if (c == ':' || c == '?' || c == '#') {
-            break;
-        }
 
         if (len == PASTE_REFERRER_MAX
             || !(c == '.' || paste_is_alnum_or(c, "-_"))) {
