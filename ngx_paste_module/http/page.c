@@ -30,7 +30,7 @@ view_of_item(ngx_paste_request_t *pr)
 static ngx_str_t
 extension(ngx_str_t name)
 {
-    u_char *dot;
+    ngx_str_t last;
 
     while (
         name.len
@@ -39,10 +39,9 @@ extension(ngx_str_t name)
         name.len--;
     }
 
-    dot = name.len ? memrchr(name.data, '.', name.len) : NULL;
+    last = paste_str_last(name, '.');
 
-    return dot ? paste_bytes(dot + 1, name.data + name.len - dot - 1)
-               : paste_str("");
+    return last.len < name.len ? last : paste_str("");
 }
 
 

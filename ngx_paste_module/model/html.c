@@ -3,8 +3,6 @@
  * sixteen bytes at a time.
  */
 
-#define _GNU_SOURCE
-
 #include <endian.h>
 #include <unistr.h>
 
@@ -57,12 +55,12 @@ copy_unicode(unsigned char *out, const unsigned char *p,
     const unsigned char *bad;
 
     while ((bad = u8_check(p, end - p)) != NULL) {
-        out = mempcpy(out, p, bad - p);
-        out = mempcpy(out, REPLACEMENT, sizeof(REPLACEMENT) - 1);
+        out = paste_append(out, paste_bytes(p, bad - p));
+        out = paste_append(out, paste_str(REPLACEMENT));
         p = bad + 1;
     }
 
-    return mempcpy(out, p, end - p);
+    return paste_append(out, paste_bytes(p, end - p));
 }
 
 

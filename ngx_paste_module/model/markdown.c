@@ -4,8 +4,6 @@
  * table cells expand without end.
  */
 
-#define _GNU_SOURCE
-
 #include <md4c.h>
 #include <stdio.h>
 
@@ -63,7 +61,7 @@ static void
 put_bytes(writer_t *w, paste_str_t s)
 {
     if (has_room(w, s.len)) {
-        w->p = mempcpy(w->p, s.data, s.len);
+        w->p = paste_append(w->p, s);
     }
 }
 

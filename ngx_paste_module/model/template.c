@@ -3,8 +3,6 @@
  * knows where to go on when its condition fails.
  */
 
-#define _GNU_SOURCE
-
 #include "model/html.h"
 #include "model/template.h"
 
@@ -60,18 +58,13 @@ fail(parser_t *parser, paste_str_t name, const char *cause)
 static bool
 take_until(paste_str_t *rest, paste_str_t mark, paste_str_t *taken)
 {
-    size_t               len;
-    const unsigned char *found;
+    size_t at = paste_str_find(*rest, mark);
+    bool   found = at < rest->len;
 
-    found = memmem(rest->data, rest->len, mark.data, mark.len);
+    *taken = paste_bytes(rest->data, at);
+    *rest = paste_str_skip(*rest, found ? at + mark.len : at);
 
-    *taken = paste_bytes(rest->data,
-                         found ? (size_t) (found - rest->data) : rest->len);
-
-    len = taken->len + (found ? mark.len : 0);
-    *rest = paste_bytes(rest->data + len, rest->len - len);
-
-    return found != NULL;
+    return found;
 }
 
 
@@ -110,7 +103,7 @@ parse_section(parser_t *parser, paste_str_t *rest, step_type_t type,
     size_t      start = parser->count;
     paste_str_t name;
 
-    take_until(&condition, paste_str("="), &name);
+    name = paste_str_split(&condition, '=');
 
     if (!add_value(parser, (step_t){ .type = type, .text = condition }, name)
         || !parse(parser, rest, name, depth + 1))
@@ -167,7 +160,7 @@ parse(parser_t *parser, paste_str_t *rest, paste_str_t section, unsigned depth)
             return paste_invalid(parser->error, "has too many tags");
         }
 
-        name = paste_bytes(tag.data + 1, tag.len - 1);
+        name = paste_str_skip(tag, 1);
 
         switch (tag.data[0]) {
 
@@ -288,7 +281,7 @@ paste_template_render(const paste_template_t *template,
 
     while ((step = next_step(template, values, &position, &text)) != NULL) {
         p = step->type == STEP_ESCAPED ? paste_html_escape(p, text)
-                                       : mempcpy(p, text.data, text.len);
+                                       : paste_append(p, text);
     }
 
     return paste_bytes(buf, p - buf);
