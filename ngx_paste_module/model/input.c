@@ -3,93 +3,7 @@
  */
 
 #include "model/input.h"
-
-
-/* Counts brackets and commas outside strings, which is near enough. */
-static bool
-has_too_many_values(paste_str_t text)
-{
-    bool          quoted;
-    size_t        i, count;
-    unsigned char c;
-
-    if (text.len <= PASTE_JSON_MAX_VALUES) {
-        return false;
-    }
-
-    quoted = false;
-    count = 0;
-
-    for (i = 0; i < text.len; i++) {
-        c = text.data[i];
-
-        if (c == '"') {
-            quoted = !quoted;
-
-        } else if (quoted) {
-            i += c == '\\';
-
-        } else {
-            count += c == ',' || c == '[' || c == '{';
-        }
-    }
-
-    return count > PASTE_JSON_MAX_VALUES;
-}
-
-
-/* jansson's own messages quote the text. */
-static const char *
-json_cause(const json_error_t *failure)
-{
-    switch (json_error_code(failure)) {
-
-    case json_error_premature_end_of_input:
-        return "it ends too soon";
-
-    case json_error_end_of_input_expected:
-        return "more follows its end";
-
-    case json_error_invalid_utf8:
-        return "invalid UTF-8";
-
-    case json_error_duplicate_key:
-        return "a duplicate key";
-
-    case json_error_numeric_overflow:
-        return "a number is too large";
-
-    case json_error_stack_overflow:
-        return "it is nested too deeply";
-
-    default:
-        return "a syntax error";
-    }
-}
-
-
-json_t *
-paste_input_json(paste_check_t *check, paste_str_t text)
-{
-    json_t      *value;
-    json_error_t failure;
-
-    if (has_too_many_values(text)) {
-        paste_refuse(check->error, 413, "the JSON has more than 250000 values");
-        return NULL;
-    }
-
-    value = json_loadb(text.len ? (const char *) text.data : "", text.len,
-                       JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &failure);
-    if (value != NULL) {
-        return value;
-    }
-
-    return paste_check_refuse(
-        check,
-        paste_format(check->pool, "invalid JSON at line %d, column %d: %s",
-                     failure.line, failure.column, json_cause(&failure)));
-}
+#include "model/parse.h"
 
 
 bool
@@ -203,7 +117,7 @@ paste_decode_json(paste_check_t *check, const paste_field_t *fields,
 
     check->form = false;
 
-    return paste_input_json(check, input->body);
+    return paste_json_parse(check->pool, input->body, check->error);
 }
 
 

@@ -12,10 +12,6 @@
 #include "model/form.h"
 
 
-/* A parsed value takes fifty times the memory of its text. */
-#define PASTE_JSON_MAX_VALUES 250000
-
-
 typedef struct {
     paste_str_t query;
     paste_str_t content_type;
@@ -57,8 +53,6 @@ json_t *paste_decode_form_body(paste_check_t       *check,
 
 
 /* What decoders are made of. */
-
-json_t *paste_input_json(paste_check_t *check, paste_str_t text);
 
 /* Appends the fields of a body that is empty or a form. */
 bool paste_input_form(paste_check_t *check, const paste_input_t *input,

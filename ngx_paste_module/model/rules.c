@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "model/input.h"
+#include "model/parse.h"
 #include "model/rules.h"
 #include "model/target.h"
 
@@ -236,9 +236,9 @@ check_rules(paste_check_t *check, const paste_field_t *field, json_t *value)
 {
     json_t *array, *lines;
 
-    array = json_is_string(value)
-                ? paste_input_json(check, paste_json_bytes(value))
-                : json_incref(value);
+    array = json_is_string(value) ? paste_json_parse(
+                check->pool, paste_json_bytes(value), check->error)
+                                  : json_incref(value);
     if (array == NULL) {
         return NULL;
     }

@@ -21,16 +21,10 @@
 static size_t
 ascii_span(paste_str_t s)
 {
-    size_t        i;
-    unsigned char c;
+    size_t i = 0;
 
-    for (i = 0; i < s.len; i++) {
-        c = s.data[i];
-
-        if (!(paste_is_letter(c) | paste_is_digit(c) | (c == '-') | (c == '_')))
-        {
-            break;
-        }
+    while (i < s.len && paste_is_alnum_or(s.data[i], "-_")) {
+        i++;
     }
 
     return i;

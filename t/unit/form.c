@@ -4,6 +4,7 @@
 
 #include "expect.h"
 #include "model/json.h"
+#include "model/parse.h"
 #include "model/upload.h"
 
 
@@ -138,6 +139,33 @@ json_has_a_limit_on_values_not_on_commas(void **state)
 
 
 static void
+a_long_string_is_read_as_a_short_one_is(void **state)
+{
+    static const char *const cases[][2] = {
+        { "\\u00e9\\ud83d\\ude00\\/\\n\\\"\\\\",
+          "é😀/\\n\\\"\\\\\",\"z\":\"end\"}" },
+        { "\\u0000", "\\u0000\",\"z\"" },
+        { "\\ud83d", "line 1" },
+        { "\\ude00", "line 1" },
+        { "\\x", "line 1" },
+        { "\t", "line 1" },
+        { "\xe9", "UTF-8" },
+        { "\",\"a\":\"", "duplicate" },
+    };
+
+    const char *body;
+
+    for (size_t i = 0; i < paste_countof(cases); i++) {
+        body = paste_format(
+            &pool, "{\"a\":[1,{\"b\":2}],\"c\":\"%s%s\",\"z\":\"end\"}",
+            repeated("x", 1000), cases[i][0]);
+
+        assert_mentions(decode(paste_decode_json, "", "", body), cases[i][1]);
+    }
+}
+
+
+static void
 a_terminal_body_is_raw_unless_it_is_clearly_a_form(void **state)
 {
     static const char *const raw[] = { "a+b&c=50%25", "f:1=x\n", "f:1=x&y=z",
@@ -178,6 +206,7 @@ main(void)
         cmocka_unit_test(a_multipart_body_cut_anywhere_is_refused),
         cmocka_unit_test(json_errors_give_the_place_but_not_the_text),
         cmocka_unit_test(json_has_a_limit_on_values_not_on_commas),
+        cmocka_unit_test(a_long_string_is_read_as_a_short_one_is),
         cmocka_unit_test(a_terminal_body_is_raw_unless_it_is_clearly_a_form),
         cmocka_unit_test(an_upload_is_one_paste_within_the_limit),
     };
