@@ -2,6 +2,10 @@
  * md4c parses, and this writes the tags.  md4c's own renderer would pass any
  * address through, and cannot be stopped when a few bytes of references or
  * table cells expand without end.
+ *
+ * md4c 0.4.8 looks past the end of a text that stops in mid-line, and can close
+ * spans that it has not opened.  So it gets a padded copy, and the open
+ * elements are kept here.
  */
 
 #include <md4c.h>
@@ -14,11 +18,13 @@
 #define GROWTH    16
 #define SPARE     4096
 #define MAX_DEPTH 64 /* of elements */
+#define PADDING   "\n\0\0\0\0\0\0\0"
 
 
 typedef struct {
     unsigned char *p;
     unsigned char *end;
+    const char    *open[MAX_DEPTH];
     unsigned       depth;
     unsigned       link_depth; /* of the open link, or 0: links do not nest */
     bool           failed;
@@ -113,7 +119,12 @@ put_attribute(writer_t *w, const char *opening, const MD_ATTRIBUTE *value)
 static void
 enter(writer_t *w, const char *tag)
 {
-    w->failed |= ++w->depth > MAX_DEPTH;
+    if (w->depth == MAX_DEPTH) {
+        w->failed = true;
+        return;
+    }
+
+    w->open[w->depth++] = tag;
 
     put(w, "<");
     put(w, tag);
@@ -136,7 +147,8 @@ enter_link(writer_t *w, const MD_ATTRIBUTE *address, const MD_ATTRIBUTE *title)
         return;
     }
 
-    enter(w, "a rel=\"nofollow noreferrer ugc\"");
+    enter(w, "a");
+    put(w, " rel=\"nofollow noreferrer ugc\"");
     put_attribute(w, " href=\"", address);
     put_attribute(w, " title=\"", title);
 
@@ -145,25 +157,24 @@ enter_link(writer_t *w, const MD_ATTRIBUTE *address, const MD_ATTRIBUTE *title)
 
 
 static int
-leave(writer_t *w, const char *tag)
+leave(writer_t *w)
 {
-    w->depth--;
+    if (w->depth == 0) {
+        w->failed = true;
+        return -1;
+    }
 
-    put(w, "</");
-    put(w, tag);
-    put(w, ">");
+    if (w->depth == w->link_depth) {
+        w->link_depth = 0;
+    }
+
+    if (w->open[--w->depth] != block_tags[MD_BLOCK_HR]) {
+        put(w, "</");
+        put(w, w->open[w->depth]);
+        put(w, ">");
+    }
 
     return -w->failed;
-}
-
-
-static const char *
-block_tag(MD_BLOCKTYPE type, const void *detail)
-{
-    const MD_BLOCK_H_DETAIL *heading = detail;
-
-    return type == MD_BLOCK_H ? heading_tags[heading->level - 1]
-                              : block_tags[type];
 }
 
 
@@ -172,12 +183,14 @@ enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
     char                        start[sizeof(" start=\"4294967295\"")];
     writer_t                   *w = data;
+    const MD_BLOCK_H_DETAIL    *heading = detail;
     const MD_BLOCK_OL_DETAIL   *list = detail;
     const MD_BLOCK_LI_DETAIL   *item = detail;
     const MD_BLOCK_TD_DETAIL   *cell = detail;
     const MD_BLOCK_CODE_DETAIL *code = detail;
 
-    enter(w, block_tag(type, detail));
+    enter(w, type == MD_BLOCK_H ? heading_tags[heading->level - 1]
+                                : block_tags[type]);
 
     if (type == MD_BLOCK_OL && list->start != 1) {
         snprintf(start, sizeof(start), " start=\"%u\"", list->start);
@@ -204,14 +217,7 @@ enter_block(MD_BLOCKTYPE type, void *detail, void *data)
 static int
 leave_block(MD_BLOCKTYPE type, void *detail, void *data)
 {
-    writer_t *w = data;
-
-    if (type == MD_BLOCK_HR) {
-        w->depth--;
-        return -w->failed;
-    }
-
-    return leave(w, block_tag(type, detail));
+    return leave(data);
 }
 
 
@@ -260,17 +266,7 @@ enter_span(MD_SPANTYPE type, void *detail, void *data)
 static int
 leave_span(MD_SPANTYPE type, void *detail, void *data)
 {
-    writer_t *w = data;
-
-    /* md4c can close a span that it never opened; ours close only our own. */
-    w->failed |= w->depth <= 1;
-
-    if (w->depth == w->link_depth) {
-        w->link_depth = 0;
-        return leave(w, "a");
-    }
-
-    return leave(w, span_tag(type));
+    return leave(data);
 }
 
 
@@ -303,17 +299,22 @@ paste_markdown(const paste_pool_t *pool, paste_str_t text, paste_str_t *html)
 
     size_t         size = text.len * GROWTH + SPARE;
     writer_t       w;
-    unsigned char *buf;
+    unsigned char *buf, *copy;
 
     buf = paste_alloc(pool, size);
-    if (buf == NULL) {
+    copy = paste_alloc(pool, text.len + sizeof(PADDING));
+
+    if (buf == NULL || copy == NULL) {
         return false;
     }
 
+    paste_append(paste_append(copy, text), paste_str(PADDING));
+
     w = (writer_t){ .p = buf, .end = buf + size };
 
-    if (md_parse((const char *) text.data, text.len, &parser, &w) != 0
-        || w.failed) {
+    if (md_parse((const char *) copy, text.len + 1, &parser, &w) != 0
+        || w.failed || w.depth)
+    {
         return false;
     }
 

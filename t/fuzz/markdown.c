@@ -1,6 +1,6 @@
 /*
- * Whatever the text, its HTML has only our tags, closes none that it has not
- * opened, and links only to safe addresses.
+ * Whatever the text, its HTML has only our tags, closes as many as it opens,
+ * and links only to safe addresses.
  */
 
 #include "fuzz.h"
@@ -56,4 +56,6 @@ fuzz(paste_str_t input)
             check_address(tag);
         }
     }
+
+    assert(depth == 0);
 }
