@@ -111,8 +111,6 @@ shard_at(cluster_t *cluster, const ngx_paste_redis_address_t *address)
 
     cluster->shards[cluster->count++] = shard;
 
-    shard->node.health.stats = cluster->health.stats;
-
     ngx_paste_redis_node_init(&shard->node, NGX_PASTE_REDIS_SHARD,
                               &cluster->redis.conf->login);
     ngx_paste_redis_node_start(&shard->node, address);
@@ -156,15 +154,20 @@ any_shard(cluster_t *cluster)
 }
 
 
+/* Only a node that serves keys counts in the metrics. */
 static void
 assign(cluster_t *cluster, ngx_uint_t slot, shard_t *shard)
 {
-    if (cluster->owners[slot]) {
-        cluster->owners[slot]->slots--;
+    shard_t *former = cluster->owners[slot];
+
+    if (former && --former->slots == 0) {
+        former->node.health.stats = NULL;
     }
 
     cluster->owners[slot] = shard;
+
     shard->slots++;
+    shard->node.health.stats = cluster->health.stats;
 }
 
 

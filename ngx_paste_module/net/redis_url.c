@@ -160,6 +160,9 @@ parse_path(ngx_str_t rest, url_t *url)
 static const char *
 parse_server(ngx_str_t rest, url_t *url)
 {
+    static const char invalid[] = "has an invalid host or port";
+
+    u_char   *last;
     ngx_int_t port;
     ngx_str_t server, host;
 
@@ -170,8 +173,13 @@ parse_server(ngx_str_t rest, url_t *url)
     server = paste_str_split(&rest, '/');
 
     if (take(&server, "[")) {
+        last = server.data + server.len;
         host = paste_str_split(&server, ']');
-        (void) take(&server, ":");
+
+        if (host.data + host.len == last || (server.len && !take(&server, ":")))
+        {
+            return invalid;
+        }
 
     } else {
         host = paste_str_split(&server, ':');
@@ -180,7 +188,7 @@ parse_server(ngx_str_t rest, url_t *url)
     port = server.len ? ngx_atoi(server.data, server.len) : DEFAULT_PORT;
 
     if (!ngx_paste_redis_address(&url->address, host, port)) {
-        return "has an invalid host or port";
+        return invalid;
     }
 
     return parse_database(rest, &url->login);
