@@ -4,7 +4,7 @@
  *     paste.NAME(who paste.caller, args jsonb) RETURNS json or jsonb
  *
  * args has the route's checked fields and its path parameters by name; with an
- * {id} it also has "key", and with an array body it is an array.  Times are
+ * {id} it also has "key".  Times are
  * milliseconds since 1970.  The answer is forwarded unparsed; NULL is a 204.
  */
 

@@ -23,6 +23,12 @@ ngx_int_t ngx_paste_find(ngx_paste_request_t *pr, ngx_str_t path, int kind);
  */
 ngx_int_t ngx_paste_open(ngx_paste_request_t *pr);
 
+/* Whether a link's suffix asks for its preview. */
+ngx_flag_t ngx_paste_is_preview(ngx_str_t suffix);
+
+/* Whether a request for the bytes should look for them as gzip. */
+ngx_flag_t ngx_paste_wants_gzip(ngx_paste_request_t *pr);
+
 /* Answers with the open paste's bytes. */
 ngx_int_t ngx_paste_send_raw(ngx_paste_request_t *pr);
 
@@ -40,6 +46,15 @@ ngx_int_t ngx_paste_send_in_json(ngx_paste_request_t *pr, json_t *object,
  * Leaves the paste_draft_t in pr->task.result, or fails with its error.
  */
 ngx_int_t ngx_paste_create_item(ngx_paste_request_t *pr);
+
+/* The same for pr->input->elements: it leaves a draft for each, failed or not. */
+ngx_int_t ngx_paste_create_items(ngx_paste_request_t *pr);
+
+/* Fails with the 413 for a paste over paste_max_size. */
+ngx_int_t ngx_paste_too_large(ngx_paste_request_t *pr);
+
+/* What this request's drafts take from it; NULL when memory runs out. */
+paste_origin_t *ngx_paste_origin(ngx_paste_request_t *pr, int kind);
 
 
 #endif

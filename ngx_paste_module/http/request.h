@@ -26,6 +26,7 @@ typedef struct {
 
     ngx_paste_element_t *elements; /* NULL unless the body is an array */
     ngx_uint_t           nelements;
+    json_t *checked; /* holds the elements' args */
 } ngx_paste_input_t;
 
 
@@ -37,6 +38,7 @@ struct ngx_paste_request_s {
 
     ngx_str_t                path; /* decoded, below the mount */
     const ngx_paste_route_t *route;
+    const ngx_paste_dialect_t *dialect;
     ngx_uint_t               route_index;
     ngx_str_t                params[NGX_PASTE_ROUTE_PARAMS];
     ngx_uint_t               allowed; /* methods, for a 405 */
@@ -50,19 +52,23 @@ struct ngx_paste_request_s {
     ngx_paste_lookup_t lookup;
     ngx_str_t          suffix; /* what followed the id: ".py", "+", "/more" */
 
+    ngx_str_t base_url; /* once it has been asked for */
     ngx_str_t cache_control; /* empty: no-store */
     time_t    retry_after;
 
+    ngx_queue_t client; /* the task, while it waits to read or write */
+
     unsigned identified : 1;
-    unsigned waited : 1;     /* the phase handler has returned */
     unsigned answered : 1;   /* the header has been sent */
-    unsigned store_down : 1; /* it fell through without knowing */
+    unsigned declined : 1; /* it fell through to the site */
+    unsigned store_down : 1; /* and without knowing */
 };
 
 
 #define ngx_paste_request(task) ((ngx_paste_request_t *) (task))
 
 
+/* The PRECONTENT phase's handler: after limits and auth, and able to decline. */
 ngx_int_t ngx_paste_request_handler(ngx_http_request_t *r);
 
 /* Ours, also after an internal redirect; or NULL. */
@@ -76,9 +82,8 @@ void ngx_paste_finally(ngx_paste_request_t *pr, ngx_paste_handler_pt handler);
     ngx_paste_fail(&(pr)->task, status, field, cause)
 
 
-/* A request header by its lower-case name, or a cookie; data NULL if absent. */
+/* A request header by its lower-case name; data is NULL if it is absent. */
 ngx_str_t ngx_paste_header(ngx_http_request_t *r, ngx_str_t name);
-ngx_str_t ngx_paste_cookie(ngx_http_request_t *r, ngx_str_t name);
 
 /* Whether it asks for HTML. */
 ngx_flag_t ngx_paste_is_browser(ngx_paste_request_t *pr);
@@ -89,6 +94,9 @@ ngx_str_t ngx_paste_base_url(ngx_paste_request_t *pr);
 /* The base, then prefix ("raw/"), then the id, percent-encoded. */
 ngx_str_t ngx_paste_url(ngx_paste_request_t *pr, const char *prefix,
                         ngx_str_t id);
+
+/* The key of id on this location's site; data is NULL when memory runs out. */
+#define ngx_paste_key(pr, id) paste_key(&(pr)->task.memory, (pr)->conf->site, id)
 
 /* Frees value with the request, and returns it; NULL stays NULL. */
 json_t *ngx_paste_keep(ngx_paste_request_t *pr, json_t *value);

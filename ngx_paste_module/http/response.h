@@ -14,8 +14,17 @@
 ngx_int_t ngx_paste_add_header(ngx_paste_request_t *pr, ngx_str_t name,
                                ngx_str_t value);
 
+/* Sends the answer as gzip, which it already is. */
+ngx_int_t ngx_paste_set_gzip(ngx_paste_request_t *pr);
+
+/* Lets nginx answer conditional requests. */
+ngx_int_t ngx_paste_set_etag(ngx_paste_request_t *pr, ngx_str_t etag);
+
 /* Sets the cache headers that the item read and the location allow. */
 ngx_int_t ngx_paste_cacheable(ngx_paste_request_t *pr);
+
+/* Installs the header filter, which has the last word on Cache-Control. */
+void ngx_paste_response_init(void);
 
 /* type and body are not copied. */
 ngx_int_t ngx_paste_send(ngx_paste_request_t *pr, ngx_uint_t status,
@@ -41,6 +50,9 @@ ngx_int_t ngx_paste_send_header(ngx_paste_request_t *pr, ngx_uint_t status,
 ngx_int_t ngx_paste_send_piece(ngx_paste_request_t *pr, ngx_str_t piece,
                                ngx_flag_t last);
 
+
+/* Answers with a step's failure, in the request's dialect. */
+ngx_int_t ngx_paste_send_error(ngx_paste_request_t *pr, ngx_int_t rc);
 
 /* "field: cause", as UTF-8 that lasts as long as the request. */
 const char *ngx_paste_error_text(ngx_paste_request_t *pr,

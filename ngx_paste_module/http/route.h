@@ -76,6 +76,9 @@ typedef struct {
 extern const ngx_paste_dialect_t ngx_paste_dialect_json;
 extern const ngx_paste_dialect_t ngx_paste_dialect_form;
 
+/* The same for reads, whose query is not ours. */
+extern const ngx_paste_dialect_t ngx_paste_dialect_read;
+
 /* For a route that takes no field, and so refuses any. */
 extern const paste_field_t ngx_paste_no_fields[];
 
@@ -85,7 +88,10 @@ void ngx_paste_routes_init(void);
 /* Every route in turn, from 0; then NULL. */
 const ngx_paste_route_t *ngx_paste_route_at(ngx_uint_t index);
 
-/* Sets pr->route and its params; or fails with 404, or 405 and pr->allowed. */
+/*
+ * Sets pr->route and its params; or fails with 404, or 405 and pr->allowed.
+ * Sets pr->dialect either way.
+ */
 ngx_int_t ngx_paste_route_match(ngx_paste_request_t *pr);
 
 /* Whether a route's path starts with this segment, in any letter case. */

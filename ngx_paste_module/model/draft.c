@@ -208,7 +208,6 @@ init_link(paste_draft_t *draft, const paste_pool_t *pool, json_t *args)
 static bool
 init_paste(paste_draft_t *draft, json_t *args)
 {
-    paste_str_t   visibility = paste_arg_str(args, "visibility");
     paste_item_t *item = &draft->item;
 
     if (draft->content.len == 0) {
@@ -221,10 +220,7 @@ init_paste(paste_draft_t *draft, json_t *args)
     item->max_uses = paste_arg_flag(args, "burn");
     item->encrypted = paste_arg_flag(args, "encrypted");
 
-    item->visibility = paste_str_is(visibility, "public")    ? PASTE_PUBLIC
-                       : paste_str_is(visibility, "private") ? PASTE_PRIVATE
-                       : paste_str_is(visibility, "friends") ? PASTE_FRIENDS
-                                                             : PASTE_UNLISTED;
+    item->visibility = paste_visibility_named(paste_arg_str(args, "visibility"));
 
     if (item->visibility == PASTE_FRIENDS && !draft->origin->social) {
         return refuse(&draft->error, "visibility",

@@ -52,6 +52,17 @@ const paste_column_t paste_columns[PASTE_COLUMNS] = {
 };
 
 
+static const struct {
+    int64_t     letter;
+    const char *name;
+} visibilities[] = {
+    { PASTE_PUBLIC, "public" },
+    { PASTE_PRIVATE, "private" },
+    { PASTE_FRIENDS, "friends" },
+    { PASTE_UNLISTED, "unlisted" },
+};
+
+
 static unsigned char *
 put(unsigned char *p, uint64_t value, size_t size)
 {
@@ -239,4 +250,30 @@ paste_key_id(paste_str_t key)
     (void) paste_str_split(&key, '/');
 
     return key;
+}
+
+
+const char *
+paste_visibility_name(int64_t visibility)
+{
+    size_t i = 0;
+
+    while (visibilities[i].letter && visibilities[i].letter != visibility) {
+        i++;
+    }
+
+    return visibilities[i].name;
+}
+
+
+int64_t
+paste_visibility_named(paste_str_t name)
+{
+    size_t i = 0;
+
+    while (visibilities[i].letter && !paste_str_is(name, visibilities[i].name)) {
+        i++;
+    }
+
+    return visibilities[i].letter;
 }

@@ -136,6 +136,10 @@ bool paste_item_is_servable(const paste_item_t *item);
 /* Its data is NULL when memory runs out. */
 paste_str_t paste_key(const paste_pool_t *pool, paste_str_t site, paste_str_t id);
 
+/* "unlisted" and so on; a name that is none of them is unlisted. */
+const char *paste_visibility_name(int64_t visibility);
+int64_t paste_visibility_named(paste_str_t name);
+
 /* The part of a key after its site. */
 paste_str_t paste_key_id(paste_str_t key);
 

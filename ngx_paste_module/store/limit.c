@@ -10,6 +10,15 @@
 #define WAYS 8
 
 
+/* How long units take to refill. */
+
+static uint64_t
+cost(const ngx_paste_limit_t *limit, ngx_uint_t scale, uint64_t units)
+{
+    return (uint64_t) (limit->interval * (double) units / (double) scale);
+}
+
+
 time_t
 ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
                      ngx_uint_t scale, u_char kind, ngx_str_t subject,
@@ -18,7 +27,7 @@ ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
     ngx_paste_allowances_t *allowances = &store->shared->allowances;
     ngx_paste_allowance_t  *bucket, *entry;
     ngx_uint_t              way;
-    uint64_t                hash, now, full_at, latest;
+    uint64_t                hash, now, full_at, needed, latest;
 
     /* Locations with different limits keep separate accounts. */
 
@@ -29,7 +38,7 @@ ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
     entry = bucket;
 
     now = (uint64_t) ngx_current_msec * 1000;
-    latest = now + (uint64_t) (limit->interval * (double) limit->burst) + 1;
+    latest = now + cost(limit, 1, limit->burst) + 1;
 
     ngx_shmtx_lock(store->shared->mutex);
 
@@ -40,14 +49,14 @@ ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
     }
 
     full_at = entry->subject == hash ? ngx_max(entry->full_at, now) : now;
-    full_at += (uint64_t) (limit->interval * (double) units / (double) scale);
+    needed = full_at + cost(limit, scale, limit->overdraft ? 1 : units);
 
-    if (full_at <= latest) {
-        entry->full_at = full_at;
+    if (needed <= latest) {
+        entry->full_at = full_at + cost(limit, scale, units);
         entry->subject = hash;
     }
 
     ngx_shmtx_unlock(store->shared->mutex);
 
-    return full_at <= latest ? 0 : (time_t) ((full_at - latest) / 1000000 + 1);
+    return needed <= latest ? 0 : (time_t) ((needed - latest) / 1000000 + 1);
 }

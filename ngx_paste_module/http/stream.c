@@ -1,0 +1,170 @@
+/*
+ * Streaming a paste: see stream.h.
+ */
+
+#include "http/response.h"
+#include "http/stream.h"
+#include "store/body.h"
+
+
+/* How much is encoded at a time. */
+#define SLICE (48 * 1024L)
+
+/* Well within the lease of a burnt paste's body. */
+#define HOLD_INTERVAL 60000
+
+
+static ngx_int_t fetch(ngx_paste_stream_t *stream, off_t length);
+static ngx_int_t fetched(ngx_paste_task_t *task, void *data);
+static ngx_int_t begin(ngx_paste_task_t *task, void *data);
+static ngx_int_t pump(ngx_paste_task_t *task, void *data);
+static void      release_body(void *data);
+
+
+ngx_int_t
+ngx_paste_stream(ngx_paste_stream_t *stream)
+{
+    ngx_paste_request_t *pr = stream->pr;
+    const paste_item_t  *item = &pr->lookup.item;
+    ngx_pool_cleanup_t  *cleanup;
+
+    ngx_paste_then(&pr->task, begin, stream);
+
+    if (item->body.len == 0) {
+        stream->unsent = item->content;
+        return NGX_OK;
+    }
+
+    pr->lookup.source = ngx_paste_body_source(item->body);
+
+    if (item->max_uses) {
+        cleanup = ngx_pool_cleanup_add(pr->r->pool, 0);
+        if (cleanup == NULL) {
+            return NGX_ERROR;
+        }
+
+        cleanup->handler = release_body;
+        cleanup->data = pr;
+
+        stream->held_at = ngx_current_msec;
+    }
+
+    return fetch(stream, stream->probe ? 1 : stream->end - stream->offset);
+}
+
+
+static void
+release_body(void *data)
+{
+    ngx_paste_request_t *pr = data;
+
+    ngx_paste_body_release(pr->store, pr->lookup.item.body);
+}
+
+
+static ngx_int_t
+fetch(ngx_paste_stream_t *stream, off_t length)
+{
+    ngx_paste_request_t *pr = stream->pr;
+    const paste_item_t  *item = &pr->lookup.item;
+
+    if (item->max_uses && ngx_current_msec - stream->held_at > HOLD_INTERVAL) {
+        stream->held_at = ngx_current_msec;
+        ngx_paste_body_hold(pr->store, item->body);
+    }
+
+    ngx_paste_then(&pr->task, fetched, stream);
+
+    return ngx_paste_body_read(&pr->task, pr->store, item->body, stream->offset,
+                               ngx_min(length, NGX_PASTE_BODY_CHUNK));
+}
+
+
+static ngx_int_t
+fetched(ngx_paste_task_t *task, void *data)
+{
+    ngx_paste_stream_t *stream = data;
+    const ngx_str_t    *bytes = task->result;
+
+    if (stream->chunk.len < bytes->len) {
+        ngx_pfree(task->pool, stream->chunk.data);
+
+        stream->chunk = paste_bytes(ngx_pnalloc(task->pool, bytes->len), bytes->len);
+        if (stream->chunk.data == NULL) {
+            return NGX_ERROR;
+        }
+    }
+
+    ngx_memcpy(stream->chunk.data, bytes->data, bytes->len);
+    stream->unsent = paste_bytes(stream->chunk.data, bytes->len);
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+begin(ngx_paste_task_t *task, void *data)
+{
+    ngx_paste_stream_t *stream = data;
+    off_t               read_at = stream->offset;
+    ngx_int_t           rc;
+
+    if (stream->encode != NULL) {
+        stream->piece = ngx_pnalloc(
+            task->pool, stream->growth * ngx_min(stream->end, SLICE) + 4);
+
+        if (stream->piece == NULL) {
+            return NGX_ERROR;
+        }
+    }
+
+    rc = stream->begin(stream);
+
+    if (rc != NGX_OK || stream->pr->r->header_only) {
+        return rc;
+    }
+
+    if (stream->offset != read_at) {
+        stream->unsent.len = 0;
+    }
+
+    ngx_paste_then(task, pump, stream);
+
+    return stream->head.len ? ngx_paste_send_piece(stream->pr, stream->head, 0)
+                            : NGX_OK;
+}
+
+
+static ngx_int_t
+pump(ngx_paste_task_t *task, void *data)
+{
+    ngx_paste_stream_t *stream = data;
+    ngx_str_t           piece = stream->unsent;
+
+    if (stream->offset == stream->end) {
+        return ngx_paste_send_piece(stream->pr, stream->tail, 1);
+    }
+
+    ngx_paste_then(task, pump, stream);
+
+    if (piece.len == 0) {
+        return fetch(stream, stream->end - stream->offset);
+    }
+
+    piece.len = ngx_min((off_t) piece.len, stream->end - stream->offset);
+
+    if (stream->encode != NULL) {
+        piece.len = ngx_min(piece.len, SLICE);
+    }
+
+    stream->unsent.data += piece.len;
+    stream->unsent.len -= piece.len;
+    stream->offset += (off_t) piece.len;
+
+    if (stream->encode != NULL) {
+        piece = paste_bytes(stream->piece,
+                            stream->encode(stream, stream->piece, piece) - stream->piece);
+    }
+
+    return piece.len ? ngx_paste_send_piece(stream->pr, piece, 0) : NGX_OK;
+}
