@@ -21,8 +21,8 @@ static void       depart(ngx_event_t *ev);
 static ngx_uint_t board(ngx_paste_batch_t *batch, ngx_queue_t *passengers);
 static ngx_int_t  fly(ngx_paste_batch_t *batch, ngx_queue_t *passengers,
                       ngx_uint_t count);
-static ngx_uint_t arrange(ngx_paste_batch_t *batch, ngx_paste_parcel_t **parcels,
-                          ngx_uint_t count);
+static ngx_uint_t arrange(ngx_paste_batch_t   *batch,
+                          ngx_paste_parcel_t **parcels, ngx_uint_t count);
 static int        parcel_order(const void *one, const void *two);
 
 
@@ -190,7 +190,8 @@ fly(ngx_paste_batch_t *batch, ngx_queue_t *passengers, ngx_uint_t count)
 /* Sorted, two batches cannot deadlock, and equal keys are neighbours. */
 
 static ngx_uint_t
-arrange(ngx_paste_batch_t *batch, ngx_paste_parcel_t **parcels, ngx_uint_t count)
+arrange(ngx_paste_batch_t *batch, ngx_paste_parcel_t **parcels,
+        ngx_uint_t count)
 {
     ngx_uint_t          i, n = 0;
     ngx_paste_parcel_t *parcel;

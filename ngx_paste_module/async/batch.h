@@ -21,7 +21,7 @@ typedef struct ngx_paste_batch_s ngx_paste_batch_t;
 typedef struct {
     ngx_str_t  key;
     void      *data;
-    ngx_uint_t place;  /* in the flight */
+    ngx_uint_t place;      /* in the flight */
     unsigned   repeat : 1; /* an earlier parcel has the same place */
 } ngx_paste_parcel_t;
 

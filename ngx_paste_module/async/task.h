@@ -69,7 +69,7 @@ struct ngx_paste_task_s {
     paste_error_t error;
 
     ngx_queue_t  waiter;
-    void *ticket; /* what it waits with, for the owner of the queue */
+    void        *ticket; /* what it waits with, for the owner of the queue */
     ngx_event_t *deadline;
     unsigned     detached : 1;
 
@@ -115,7 +115,8 @@ void ngx_paste_wake(ngx_queue_t *waiters, ngx_int_t rc, void *result);
 /* Moves all the waiters of from to the empty queue to. */
 void ngx_paste_move_waiters(ngx_queue_t *to, ngx_queue_t *from);
 
-#define ngx_paste_first_waiter(waiters) ngx_queue_data(ngx_queue_head(waiters), ngx_paste_task_t, waiter)
+#define ngx_paste_first_waiter(waiters)                                        \
+    ngx_queue_data(ngx_queue_head(waiters), ngx_paste_task_t, waiter)
 
 /* In ms, fails the task's wait and any that follows; 0 lifts the deadline. */
 ngx_int_t ngx_paste_deadline(ngx_paste_task_t *task, ngx_msec_t ms);

@@ -12,7 +12,8 @@
 static ngx_int_t create(ngx_paste_request_t *pr);
 static ngx_int_t send_created(ngx_paste_request_t *pr);
 static ngx_int_t send_all_created(ngx_paste_request_t *pr);
-static json_t   *created_json(ngx_paste_request_t *pr, const paste_draft_t *draft);
+static json_t   *created_json(ngx_paste_request_t *pr,
+                              const paste_draft_t *draft);
 static ngx_int_t get_link(ngx_paste_request_t *pr);
 static ngx_int_t open_link(ngx_paste_request_t *pr);
 static ngx_int_t send_link(ngx_paste_request_t *pr);
@@ -49,9 +50,9 @@ static const paste_field_t long_url_fields[] = {
 
 const ngx_paste_route_t ngx_paste_api_routes[] = {
     { NGX_HTTP_POST, "v1/links", API, NGX_PASTE_CREATOR,
-      NGX_PASTE_RATED | NGX_PASTE_LARGE | NGX_PASTE_ARRAY, .fields = link_fields,
-      .handler = create, .status = NGX_HTTP_CREATED,
-      .summary = "Make a link, or an array of them", .answer = "CreatedLink" },
+      NGX_PASTE_RATED | NGX_PASTE_LARGE | NGX_PASTE_ARRAY,
+      .fields = link_fields, .handler = create, .status = NGX_HTTP_CREATED,
+      .summary = "Make a link, or an array of them", .answer = "NewLink" },
 
     { NGX_HTTP_GET, "v1/links/{id}", API, NGX_PASTE_ANYONE, .handler = get_link,
       .summary = "Read a link", .answer = "Link" },
@@ -65,20 +66,22 @@ const ngx_paste_route_t ngx_paste_api_routes[] = {
       .answer = "Stats" },
 
     { NGX_HTTP_POST, "v1/pastes", API, NGX_PASTE_CREATOR,
-      NGX_PASTE_RATED | NGX_PASTE_LARGE, .fields = paste_fields, .handler = create,
-      .status = NGX_HTTP_CREATED, .summary = "Make a paste",
-      .answer = "CreatedPaste" },
+      NGX_PASTE_RATED | NGX_PASTE_LARGE, .fields = paste_fields,
+      .handler = create, .status = NGX_HTTP_CREATED, .summary = "Make a paste",
+      .answer = "NewPaste" },
 
-    { NGX_HTTP_GET, "v1/pastes/{id}", API, NGX_PASTE_ANYONE, .handler = get_paste,
-      .summary = "Read a paste", .answer = "Paste" },
+    { NGX_HTTP_GET, "v1/pastes/{id}", API, NGX_PASTE_ANYONE,
+      .handler = get_paste, .summary = "Read a paste", .answer = "Paste" },
 
     { NGX_HTTP_DELETE, "v1/pastes/{id}", API, NGX_PASTE_ANYONE,
-      NGX_PASTE_RATED | NGX_PASTE_REVOKES, .sql = NGX_PASTE_CALL("delete_paste"),
-      .status = NGX_HTTP_NO_CONTENT, .summary = "Delete a paste" },
+      NGX_PASTE_RATED | NGX_PASTE_REVOKES,
+      .sql = NGX_PASTE_CALL("delete_paste"), .status = NGX_HTTP_NO_CONTENT,
+      .summary = "Delete a paste" },
 
     { NGX_HTTP_POST, "api/long-urls", API, NGX_PASTE_CREATOR, NGX_PASTE_RATED,
       .fields = long_url_fields, .handler = create_long_url,
-      .status = NGX_HTTP_CREATED, .summary = "Shorten a URL", .answer = "LongUrl" },
+      .status = NGX_HTTP_CREATED, .summary = "Shorten a URL",
+      .answer = "LongUrl" },
 
     { NGX_HTTP_GET, "api/long-url/{id}", API, NGX_PASTE_PUBLIC,
       .handler = get_long_url, .summary = "Look up a short URL",
@@ -88,7 +91,8 @@ const ngx_paste_route_t ngx_paste_api_routes[] = {
 };
 
 
-/* These give NULL for what is not set, which json_pack() makes null or omits. */
+/* These give NULL for what is not set, which json_pack() makes null or omits.
+ */
 
 static json_t *
 text(ngx_str_t value)
@@ -113,8 +117,9 @@ moment(int64_t ms)
 }
 
 
-#define id_of(item)              text(paste_key_id((item)->key))
-#define url_of(pr, prefix, item) text(ngx_paste_url(pr, prefix, paste_key_id((item)->key)))
+#define id_of(item) text(paste_key_id((item)->key))
+#define url_of(pr, prefix, item)                                               \
+    text(ngx_paste_url(pr, prefix, paste_key_id((item)->key)))
 
 
 static ngx_int_t
@@ -140,7 +145,8 @@ send_created(ngx_paste_request_t *pr)
 }
 
 
-/* Each result has a status of its own; the whole is a 201 if all of them are. */
+/* Each result has a status of its own; the whole is a 201 if all of them are.
+ */
 
 static ngx_int_t
 send_all_created(ngx_paste_request_t *pr)
@@ -178,13 +184,12 @@ created_json(ngx_paste_request_t *pr, const paste_draft_t *draft)
 {
     const paste_item_t *item = &draft->item;
 
-    return json_pack("{s:o, s:o, s:o*, s:o*, s:o?, s:o*}",
-                     "id", id_of(item),
-                     "url", url_of(pr, "", item),
-                     "target", text(item->target),
-                     "raw_url", item->kind == PASTE_PASTE ? url_of(pr, "raw/", item) : NULL,
-                     "expires_at", moment(item->expires_at),
-                     "delete_token", text(draft->token));
+    return json_pack(
+        "{s:o, s:o, s:o*, s:o*, s:o?, s:o*}", "id", id_of(item), "url",
+        url_of(pr, "", item), "target", text(item->target), "raw_url",
+        item->kind == PASTE_PASTE ? url_of(pr, "raw/", item) : NULL,
+        "expires_at", moment(item->expires_at), "delete_token",
+        text(draft->token));
 }
 
 
@@ -197,7 +202,8 @@ get_link(ngx_paste_request_t *pr)
 }
 
 
-/* Whoever may change a link may look at it: early, late, and without using it. */
+/* Whoever may change a link may look at it: early, late, and without using it.
+ */
 
 static ngx_int_t
 open_link(ngx_paste_request_t *pr)
@@ -225,13 +231,12 @@ item_json(ngx_paste_request_t *pr, json_t *particulars)
     const paste_item_t *item = &pr->lookup.item;
     json_t             *object;
 
-    object = json_pack("{s:o, s:o, s:o?, s:o?, s:o?, s:b}",
-                       "id", id_of(item),
-                       "url", url_of(pr, "", item),
-                       "title", text(item->title),
-                       "created_at", moment(item->created_at),
-                       "expires_at", moment(item->expires_at),
-                       "has_password", item->password.len != 0);
+    object = json_pack(
+        "{s:o, s:s, s:o, s:o?, s:o?, s:o?, s:b}", "id", id_of(item), "kind",
+        item->kind == PASTE_LINK ? "link" : "paste", "url",
+        url_of(pr, "", item), "title", text(item->title), "created_at",
+        moment(item->created_at), "expires_at", moment(item->expires_at),
+        "has_password", item->password.len != 0);
 
     if (json_object_update_new(object, particulars) != 0) {
         json_decref(object);
@@ -250,15 +255,16 @@ send_link(ngx_paste_request_t *pr)
 
     return ngx_paste_send_json(
         pr, NGX_HTTP_OK,
-        item_json(pr, json_pack("{s:o, s:o, s:o?, s:o?, s:o?, s:b, s:b, s:o}",
-                                "target", text(link->target),
-                                "tags", json_loadb((char *) tags.data, tags.len, 0, NULL),
-                                "starts_at", moment(link->starts_at),
-                                "max_visits", number(link->max_uses),
-                                "redirect", number(link->redirect),
-                                "forward_query", (int) link->forward_query,
-                                "forward_path", (int) link->forward_path,
-                                "rules", paste_rules_json(link->rules))));
+        item_json(pr,
+                  json_pack("{s:o, s:o, s:o?, s:o?, s:o?, s:b, s:b, s:o}",
+                            "target", text(link->target), "tags",
+                            json_loadb((char *) tags.data, tags.len, 0, NULL),
+                            "starts_at", moment(link->starts_at), "max_visits",
+                            number(link->max_uses), "redirect",
+                            number(link->redirect), "forward_query",
+                            (int) link->forward_query, "forward_path",
+                            (int) link->forward_path, "rules",
+                            paste_rules_json(link->rules))));
 }
 
 
@@ -279,24 +285,24 @@ send_paste(ngx_paste_request_t *pr)
 
     return ngx_paste_send_in_json(
         pr,
-        item_json(pr, json_pack("{s:o, s:o?, s:o?, s:s, s:o, s:b, s:b}",
-                                "raw_url", url_of(pr, "raw/", paste),
-                                "filename", text(paste->filename),
-                                "language", text(paste->language),
-                                "visibility", paste_visibility_name(paste->visibility),
-                                "size", number(paste->size),
-                                "burn", paste->max_uses != 0,
-                                "encrypted", (int) paste->encrypted)),
+        item_json(pr,
+                  json_pack("{s:o, s:o?, s:o?, s:s, s:o, s:b, s:b}", "raw_url",
+                            url_of(pr, "raw/", paste), "filename",
+                            text(paste->filename), "language",
+                            text(paste->language), "visibility",
+                            paste_visibility_name(paste->visibility), "size",
+                            number(paste->size), "burn", paste->max_uses != 0,
+                            "encrypted", (int) paste->encrypted)),
         "content", "content_base64");
 }
 
 
 static ngx_int_t
-send_long_url(ngx_paste_request_t *pr, ngx_uint_t status, const paste_item_t *link)
+send_long_url(ngx_paste_request_t *pr, ngx_uint_t status,
+              const paste_item_t *link)
 {
     return ngx_paste_send_json(pr, status,
-                               json_pack("{s:o, s:o, s:o}",
-                                         "id", id_of(link),
+                               json_pack("{s:o, s:o, s:o}", "id", id_of(link),
                                          "shortUrl", url_of(pr, "", link),
                                          "longUrl", text(link->target)));
 }

@@ -127,13 +127,15 @@ limit_of(ngx_paste_request_t *pr)
 static ngx_int_t
 too_large(ngx_paste_request_t *pr, off_t limit)
 {
-    if ((pr->route->flags & (NGX_PASTE_LARGE | NGX_PASTE_ARRAY)) == NGX_PASTE_LARGE) {
+    if ((pr->route->flags & (NGX_PASTE_LARGE | NGX_PASTE_ARRAY))
+        == NGX_PASTE_LARGE) {
         return ngx_paste_too_large(pr);
     }
 
     return ngx_paste_refuse(
         pr, NGX_HTTP_REQUEST_ENTITY_TOO_LARGE, NULL,
-        paste_format(&pr->task.memory, "the body is larger than the limit of %lld bytes",
+        paste_format(&pr->task.memory,
+                     "the body is larger than the limit of %lld bytes",
                      (long long) limit));
 }
 
@@ -190,7 +192,8 @@ read_more(ngx_paste_task_t *task, void *data)
     r->read_event_handler = ngx_http_test_reading;
 
     if (spool->file == NULL) {
-        pr->input->source.body = paste_bytes(spool->buffer.pos, spool->received);
+        pr->input->source.body =
+            paste_bytes(spool->buffer.pos, spool->received);
         return NGX_OK;
     }
 
@@ -263,7 +266,8 @@ append(ngx_paste_request_t *pr, spool_t *spool, ngx_buf_t *b)
     }
 
     if (buffer->start == NULL) {
-        size = pr->r->headers_in.chunked ? BUFFER_SIZE : ngx_min(length, BUFFER_SIZE);
+        size = pr->r->headers_in.chunked ? BUFFER_SIZE
+                                         : ngx_min(length, BUFFER_SIZE);
 
         buffer->start = ngx_pnalloc(pr->r->pool, size);
         if (buffer->start == NULL) {
@@ -300,8 +304,7 @@ append(ngx_paste_request_t *pr, spool_t *spool, ngx_buf_t *b)
         spool->received += (off_t) size;
     }
 
-    if (spool->file != NULL
-        && ngx_max(length, spool->received) > spool->limit)
+    if (spool->file != NULL && ngx_max(length, spool->received) > spool->limit)
     {
         return too_large(pr, spool->limit);
     }
@@ -327,8 +330,8 @@ is_mislabelled(ngx_paste_request_t *pr, ngx_str_t start)
     form.count = 0;
     start.len = ngx_min(start.len, 64);
 
-    return !paste_form_urlencoded(&pr->task.memory, paste_str_split(&start, '&'),
-                                  &form, &error)
+    return !paste_form_urlencoded(&pr->task.memory,
+                                  paste_str_split(&start, '&'), &form, &error)
            || form.count == 0
            || paste_field_find(pr->route->fields, form.fields[0].name) == NULL;
 }
@@ -357,12 +360,14 @@ spill(ngx_paste_request_t *pr, spool_t *spool)
         spool->file->path = clcf->client_body_temp_path;
         spool->file->pool = r->pool;
 
-        if (is_mislabelled(pr, paste_bytes(buffer->pos, ngx_buf_size(buffer)))) {
+        if (is_mislabelled(pr, paste_bytes(buffer->pos, ngx_buf_size(buffer))))
+        {
             spool->limit = ngx_min(spool->limit, (off_t) pr->conf->max_size);
         }
     }
 
-    if (ngx_write_chain_to_temp_file(spool->file, &chain) != ngx_buf_size(buffer)) {
+    if (ngx_write_chain_to_temp_file(spool->file, &chain)
+        != ngx_buf_size(buffer)) {
         return NGX_ERROR;
     }
 

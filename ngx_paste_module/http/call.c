@@ -9,7 +9,6 @@
 #include "store/db.h"
 
 
-static ngx_int_t add_params(ngx_paste_request_t *pr, json_t *args);
 static ngx_int_t add_key(ngx_paste_request_t *pr, json_t *args, ngx_str_t path);
 static ngx_str_t describe_caller(ngx_paste_request_t *pr);
 static json_t   *bytea(ngx_str_t hash);
@@ -29,29 +28,15 @@ ngx_paste_call_handler(ngx_paste_request_t *pr)
 ngx_int_t
 ngx_paste_call(ngx_paste_request_t *pr, const char *sql, json_t *args)
 {
-    ngx_int_t rc;
     ngx_str_t params[2];
 
     params[0] = describe_caller(pr);
 
-    if (args == NULL) {
-        args = ngx_paste_keep(pr, json_object());
-    }
+    /* The database sees only its hash. */
+    (void) json_object_del(args, "token");
 
-    if (json_is_object(args)) {
-
-        /* The database sees only the hashes of these. */
-
-        json_object_del(args, "key");
-        json_object_del(args, "token");
-
-        rc = add_params(pr, args);
-        if (rc != NGX_OK) {
-            return rc;
-        }
-    }
-
-    params[1] = ngx_paste_db_json(pr->r->pool, args);
+    params[1] =
+        args == NULL ? paste_str("{}") : ngx_paste_db_json(pr->r->pool, args);
 
     if (params[0].data == NULL || params[1].data == NULL) {
         return NGX_ERROR;
@@ -59,39 +44,48 @@ ngx_paste_call(ngx_paste_request_t *pr, const char *sql, json_t *args)
 
     ngx_paste_next(pr, called);
 
-    return ngx_paste_db_query(&pr->task, pr->store, NGX_PASTE_LANE_QUERY, sql, 2,
-                              params);
+    return ngx_paste_db_query(&pr->task, pr->store, NGX_PASTE_LANE_QUERY, sql,
+                              2, params);
 }
 
 
-static ngx_int_t
-add_params(ngx_paste_request_t *pr, json_t *args)
+ngx_int_t
+ngx_paste_bind_params(ngx_paste_request_t *pr)
 {
     const char *name = pr->route->path;
     ngx_str_t  *param = pr->params;
+    ngx_int_t   rc = NGX_OK;
     size_t      len;
 
-    for (/* void */; (name = strchr(name, '{')) != NULL; param++) {
+    if (pr->input == NULL) {
+        pr->args = ngx_paste_keep(pr, json_object());
+
+    } else if (pr->input->elements != NULL) {
+        return NGX_OK;
+    }
+
+    for (/* void */; rc == NGX_OK && (name = strchr(name, '{')); param++) {
         len = strcspn(++name, ".}");
+
+        if (name[len] == '.') {
+            break;
+        }
 
         if (!paste_str_is_text(*param)) {
             return NGX_HTTP_NOT_FOUND;
         }
 
-        if (json_object_setn_new(args, name, len, paste_json_string(*param)) != 0) {
+        if (json_object_setn_new(pr->args, name, len,
+                                 paste_json_string(*param))) {
             return NGX_ERROR;
         }
 
         if (paste_str_is(paste_bytes(name, len), "id")) {
-            ngx_int_t rc = add_key(pr, args, *param);
-
-            if (rc != NGX_OK) {
-                return rc;
-            }
+            rc = add_key(pr, pr->args, *param);
         }
     }
 
-    return NGX_OK;
+    return rc;
 }
 
 
@@ -104,14 +98,17 @@ add_key(ngx_paste_request_t *pr, json_t *args, ngx_str_t path)
 
     if (!paste_slug_split(&pr->task.memory, path, &id, &rest)
         || (rest.len
-            && (rest.data[0] != '.' || pr->route->group == NGX_PASTE_GROUP_API)))
+            && (rest.data[0] != '.'
+                || pr->route->group == NGX_PASTE_GROUP_API)))
     {
         return NGX_HTTP_NOT_FOUND;
     }
 
     key = ngx_paste_key(pr, id);
 
-    return key.data && json_object_set_new(args, "key", paste_json_string(key)) == 0
+    return key.data
+                   && json_object_set_new(args, "key", paste_json_string(key))
+                          == 0
                ? NGX_OK
                : NGX_ERROR;
 }
@@ -139,9 +136,9 @@ describe_caller(ngx_paste_request_t *pr)
     caller = json_pack("{s:o*, s:b, s:b, s:o*, s:o*, s:s%, s:s%}", "account",
                        viewer->account ? json_integer(viewer->account) : NULL,
                        "admin", viewer->admin, "anonymous", viewer->anonymous,
-                       "credential", bytea(pr->credential), "token", bytea(token),
-                       "site", pr->conf->site.data, pr->conf->site.len, "base",
-                       base.data, base.len);
+                       "credential", bytea(pr->credential), "token",
+                       bytea(token), "site", pr->conf->site.data,
+                       pr->conf->site.len, "base", base.data, base.len);
 
     text = ngx_paste_db_json(pr->r->pool, caller);
     json_decref(caller);
@@ -175,7 +172,8 @@ called(ngx_paste_request_t *pr)
         return NGX_ERROR;
     }
 
-    *text = ngx_paste_copy(pr->r->pool, ngx_paste_db_bytes(pr->task.result, 0, 0));
+    *text =
+        ngx_paste_copy(pr->r->pool, ngx_paste_db_bytes(pr->task.result, 0, 0));
     if (text->data == NULL) {
         return NGX_ERROR;
     }
@@ -210,7 +208,8 @@ ngx_paste_call_forward(ngx_paste_request_t *pr)
 
     text.data[text.len++] = '\n';
 
-    return ngx_paste_send(pr, pr->route->status ? pr->route->status : NGX_HTTP_OK,
+    return ngx_paste_send(pr,
+                          pr->route->status ? pr->route->status : NGX_HTTP_OK,
                           paste_str("application/json"), text);
 }
 

@@ -20,6 +20,9 @@
     " $1::text::jsonb), $2::text::jsonb)::text"
 
 
+/* The driver's step that adds the path's parameters to pr->args. */
+ngx_int_t ngx_paste_bind_params(ngx_paste_request_t *pr);
+
 /* Calls the route's function with pr->args, and answers with what it gives. */
 ngx_int_t ngx_paste_call_handler(ngx_paste_request_t *pr);
 

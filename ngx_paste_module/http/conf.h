@@ -19,6 +19,7 @@
 #define NGX_PASTE_GROUP_API     0x04
 #define NGX_PASTE_GROUP_UI      0x08
 #define NGX_PASTE_GROUP_CLIENTS 0x10
+#define NGX_PASTE_GROUP_ALL     0x1e
 
 
 typedef struct {

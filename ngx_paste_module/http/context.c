@@ -6,8 +6,8 @@
 
 
 static ngx_str_t host_of(ngx_http_request_t *r);
-static ngx_str_t join(ngx_pool_t *pool, const ngx_str_t *parts, ngx_uint_t count,
-                      ngx_str_t path);
+static ngx_str_t join(ngx_pool_t *pool, const ngx_str_t *parts,
+                      ngx_uint_t count, ngx_str_t path);
 static void      release_json(void *value);
 
 
@@ -23,7 +23,8 @@ ngx_paste_header(ngx_http_request_t *r, ngx_str_t name)
 
         for (i = 0; i < part->nelts; i++) {
             if (header[i].key.len == name.len
-                && ngx_strncasecmp(header[i].key.data, name.data, name.len) == 0)
+                && ngx_strncasecmp(header[i].key.data, name.data, name.len)
+                       == 0)
             {
                 return header[i].value;
             }
@@ -39,7 +40,8 @@ ngx_paste_is_browser(ngx_paste_request_t *pr)
 {
     ngx_str_t accept = ngx_paste_header(pr->r, paste_str("accept"));
 
-    return accept.len && ngx_strnstr(accept.data, "text/html", accept.len) != NULL;
+    return accept.len
+           && ngx_strnstr(accept.data, "text/html", accept.len) != NULL;
 }
 
 
@@ -56,12 +58,13 @@ ngx_paste_base_url(ngx_paste_request_t *pr)
     }
 
     if (pr->base_url.len == 0) {
-        parts[0] = r->connection->ssl
-                           || paste_str_is(
-                               ngx_paste_header(r, paste_str("x-forwarded-proto")),
-                               "https")
-                       ? paste_str("https://")
-                       : paste_str("http://");
+        parts[0] =
+            r->connection->ssl
+                    || paste_str_is(
+                        ngx_paste_header(r, paste_str("x-forwarded-proto")),
+                        "https")
+                ? paste_str("https://")
+                : paste_str("http://");
         parts[1] = host_of(r);
 
         pr->base_url = join(r->pool, parts, 2, pr->conf->mount);
@@ -71,7 +74,8 @@ ngx_paste_base_url(ngx_paste_request_t *pr)
 }
 
 
-/* The Host header, if it is no more than a host and a port; else our address. */
+/* The Host header, if it is no more than a host and a port; else our address.
+ */
 
 static ngx_str_t
 host_of(ngx_http_request_t *r)
@@ -96,7 +100,8 @@ host_of(ngx_http_request_t *r)
 
     host.data = ngx_pnalloc(r->pool, NGX_SOCKADDR_STRLEN);
 
-    if (host.data == NULL || ngx_connection_local_sockaddr(c, NULL, 0) != NGX_OK) {
+    if (host.data == NULL
+        || ngx_connection_local_sockaddr(c, NULL, 0) != NGX_OK) {
         return paste_str("localhost");
     }
 

@@ -25,8 +25,11 @@ ngx_paste_origin(ngx_paste_request_t *pr, int kind)
             .site = conf->site,
             .viewer = &pr->viewer,
             .expiry = conf->expiry,
-            .id_length = kind == PASTE_LINK ? conf->link_length : conf->paste_length,
+            .id_length =
+                kind == PASTE_LINK ? conf->link_length : conf->paste_length,
             .social = conf->social,
+            .scanned = pr->store->scan != NULL,
+            .always_new = pr->store->snowflakes != NULL,
             .now = ngx_paste_now(),
             .is_reserved = ngx_paste_route_is_reserved,
         };
@@ -42,8 +45,8 @@ ngx_paste_create_item(ngx_paste_request_t *pr)
     paste_origin_t *origin;
     paste_draft_t  *draft;
 
-    origin = ngx_paste_origin(pr, paste_arg_str(pr->args, "target").len ? PASTE_LINK
-                                                                        : PASTE_PASTE);
+    origin = ngx_paste_origin(
+        pr, paste_arg_str(pr->args, "target").len ? PASTE_LINK : PASTE_PASTE);
     draft = ngx_pcalloc(pr->r->pool, sizeof(paste_draft_t));
 
     if (origin == NULL || draft == NULL) {
@@ -69,10 +72,10 @@ ngx_paste_create_item(ngx_paste_request_t *pr)
 ngx_int_t
 ngx_paste_too_large(ngx_paste_request_t *pr)
 {
-    return ngx_paste_refuse(pr, NGX_HTTP_REQUEST_ENTITY_TOO_LARGE, "content",
-                            paste_format(&pr->task.memory,
-                                         "is larger than the limit of %zu bytes",
-                                         pr->conf->max_size));
+    return ngx_paste_refuse(
+        pr, NGX_HTTP_REQUEST_ENTITY_TOO_LARGE, "content",
+        paste_format(&pr->task.memory, "is larger than the limit of %zu bytes",
+                     pr->conf->max_size));
 }
 
 

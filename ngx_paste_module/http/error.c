@@ -24,8 +24,10 @@ static ngx_int_t       refuse_json(ngx_paste_request_t *pr);
 static ngx_int_t       refuse_page(ngx_paste_request_t *pr);
 
 
-const ngx_paste_dialect_t ngx_paste_dialect_json = { paste_decode_json, refuse_json };
-const ngx_paste_dialect_t ngx_paste_dialect_form = { paste_decode_form, refuse_page };
+const ngx_paste_dialect_t ngx_paste_dialect_json = { paste_decode_json,
+                                                     refuse_json };
+const ngx_paste_dialect_t ngx_paste_dialect_form = { paste_decode_form,
+                                                     refuse_page };
 const ngx_paste_dialect_t ngx_paste_dialect_read = { paste_decode_form_body,
                                                      refuse_page };
 
@@ -40,7 +42,8 @@ static const status_t statuses[] = {
     { 410, "Gone", "this has been taken down" },
     { 413, "Content Too Large", "the body is too large" },
     { 429, "Too Many Requests", "there have been too many requests" },
-    { 503, "Service Unavailable", "the store is unavailable; try again shortly" },
+    { 503, "Service Unavailable",
+      "the store is unavailable; try again shortly" },
     { 500, "Internal Server Error", "something went wrong on the server" },
 };
 
@@ -113,14 +116,16 @@ add_advice(ngx_paste_request_t *pr, ngx_uint_t status)
                                     paste_str("Bearer"));
 
     case NGX_HTTP_NOT_ALLOWED:
-        return ngx_paste_add_header(pr, paste_str("Allow"), allowed_methods(pr));
+        return ngx_paste_add_header(pr, paste_str("Allow"),
+                                    allowed_methods(pr));
 
     case NGX_HTTP_TOO_MANY_REQUESTS:
     case NGX_HTTP_SERVICE_UNAVAILABLE:
         return ngx_paste_add_header(
             pr, paste_str("Retry-After"),
-            paste_cstr(paste_format(&pr->task.memory, "%lld",
-                                    (long long) ngx_max(pr->retry_after, RETRY_AFTER))));
+            paste_cstr(paste_format(
+                &pr->task.memory, "%lld",
+                (long long) ngx_max(pr->retry_after, RETRY_AFTER))));
 
     default:
         return NGX_OK;
@@ -131,34 +136,37 @@ add_advice(ngx_paste_request_t *pr, ngx_uint_t status)
 static ngx_str_t
 allowed_methods(ngx_paste_request_t *pr)
 {
-    ngx_uint_t  allowed = pr->allowed;
-    const char *list = paste_format(&pr->task.memory, "%s%s%s%s%s",
-                                    allowed & NGX_HTTP_GET ? ", GET, HEAD" : "",
-                                    allowed & NGX_HTTP_POST ? ", POST" : "",
-                                    allowed & NGX_HTTP_PUT ? ", PUT" : "",
-                                    allowed & NGX_HTTP_PATCH ? ", PATCH" : "",
-                                    allowed & NGX_HTTP_DELETE ? ", DELETE" : "");
+    const char *list = "";
+    ngx_uint_t  method;
 
-    return paste_cstr(list + strspn(list, ", "));
+    for (method = 1; method <= pr->allowed; method <<= 1) {
+        if (pr->allowed & method) {
+            list =
+                paste_format(&pr->task.memory, "%s%s%s", list,
+                             *list ? ", " : "", ngx_paste_method_name(method));
+        }
+    }
+
+    return paste_cstr(list);
 }
 
 
 const char *
 ngx_paste_error_text(ngx_paste_request_t *pr, const paste_error_t *error)
 {
-    return error->field
-               ? paste_format(&pr->task.memory, "%s: %s", error->field, error->cause)
-               : error->cause;
+    return error->field ? paste_format(&pr->task.memory, "%s: %s", error->field,
+                                       error->cause)
+                        : error->cause;
 }
 
 
 json_t *
 ngx_paste_error_json(ngx_paste_request_t *pr, const paste_error_t *error)
 {
-    return json_pack("{s:s, s:s, s:i, s:s, s:s*}", "type", "about:blank", "title",
-                     ngx_paste_status_title(error->status), "status",
-                     (int) error->status, "detail", ngx_paste_error_text(pr, error),
-                     "field", error->field);
+    return json_pack("{s:s, s:s, s:i, s:s, s:s*}", "type", "about:blank",
+                     "title", ngx_paste_status_title(error->status), "status",
+                     (int) error->status, "detail",
+                     ngx_paste_error_text(pr, error), "field", error->field);
 }
 
 

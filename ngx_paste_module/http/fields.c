@@ -35,9 +35,10 @@ ngx_paste_read_input(ngx_paste_request_t *pr)
     cleanup->handler = release;
     cleanup->data = pr;
 
-    input->policy = (paste_policy_t){ pr->conf->schemes, ngx_paste_base_url(pr),
-                                      pr->conf->max_size,
-                                      ngx_paste_route_is_reserved };
+    input->policy =
+        (paste_policy_t){ pr->conf->schemes, ngx_paste_base_url(pr),
+                          pr->conf->max_size, ngx_paste_route_is_reserved,
+                          pr->conf->fallthrough };
 
     if (input->policy.base_url.data == NULL) {
         return NGX_ERROR;
@@ -73,17 +74,21 @@ decode(const paste_pool_t *pool, void *data)
     paste_check_t        check = { pool, &input->policy, error };
     bool                 valid = false;
 
-    input->decoded = pr->dialect->decode(&check, pr->route->fields, &input->source);
+    input->decoded =
+        pr->dialect->decode(&check, pr->route->fields, &input->source);
 
     if (json_is_array(input->decoded) && (pr->route->flags & NGX_PASTE_ARRAY)) {
         valid = check_elements(pr, &check);
 
     } else if (input->decoded != NULL) {
-        pr->args = paste_fields_check(&check, pr->route->fields, input->decoded);
+        pr->args =
+            paste_fields_check(&check, pr->route->fields, input->decoded);
         valid = pr->args != NULL;
     }
 
-    return valid ? NGX_OK : error->status ? (ngx_int_t) error->status : NGX_ERROR;
+    return valid           ? NGX_OK
+           : error->status ? (ngx_int_t) error->status
+                           : NGX_ERROR;
 }
 
 
@@ -102,7 +107,8 @@ check_elements(ngx_paste_request_t *pr, paste_check_t *check)
                                  NGX_PASTE_ARRAY_MAX) " elements");
     }
 
-    input->elements = paste_alloc(check->pool, count * sizeof(ngx_paste_element_t));
+    input->elements =
+        paste_alloc(check->pool, count * sizeof(ngx_paste_element_t));
     if (input->elements == NULL) {
         return paste_no_memory(check->error);
     }
@@ -115,7 +121,8 @@ check_elements(ngx_paste_request_t *pr, paste_check_t *check)
 
         check->error = &element->error;
         element->args = paste_fields_check(
-            check, pr->route->fields, json_array_get(input->decoded, input->nelements));
+            check, pr->route->fields,
+            json_array_get(input->decoded, input->nelements));
 
         if (element->args != NULL
             && json_array_append_new(input->checked, element->args) != 0)

@@ -61,7 +61,8 @@ read_id(ngx_paste_request_t *pr, ngx_str_t id)
 {
     pr->lookup.key = ngx_paste_key(pr, id);
 
-    return pr->lookup.key.data ? ngx_paste_read(&pr->task, &pr->lookup) : NGX_ERROR;
+    return pr->lookup.key.data ? ngx_paste_read(&pr->task, &pr->lookup)
+                               : NGX_ERROR;
 }
 
 
@@ -71,7 +72,8 @@ try_lower_case(ngx_paste_request_t *pr)
     ngx_str_t lower;
 
     if (pr->task.rc != NGX_HTTP_NOT_FOUND
-        || !paste_slug_lower(&pr->task.memory, paste_key_id(pr->lookup.key), &lower))
+        || !paste_slug_lower(&pr->task.memory, paste_key_id(pr->lookup.key),
+                             &lower))
     {
         return pr->task.rc;
     }
@@ -170,7 +172,8 @@ check_viewer(ngx_paste_request_t *pr)
 static ngx_int_t
 check_takedown(ngx_paste_request_t *pr)
 {
-    return guard(pr, PASTE_GUARD_TAKEN_DOWN) == PASTE_GUARD_TAKEN_DOWN ? 410 : NGX_OK;
+    return guard(pr, PASTE_GUARD_TAKEN_DOWN) == PASTE_GUARD_TAKEN_DOWN ? 410
+                                                                       : NGX_OK;
 }
 
 
@@ -259,8 +262,8 @@ check_password(ngx_paste_request_t *pr)
 
     ngx_paste_then(&pr->task, password_checked, matches);
 
-    return ngx_paste_password_verify(&pr->task, password, pr->lookup.item.password,
-                                     matches);
+    return ngx_paste_password_verify(&pr->task, password,
+                                     pr->lookup.item.password, matches);
 }
 
 
@@ -293,8 +296,9 @@ check_uses(ngx_paste_request_t *pr)
 
     /* A paste is not burnt while its body is out of reach. */
 
-    return item->body.len ? ngx_paste_body_read(&pr->task, pr->store, item->body, 0, 1)
-                          : NGX_OK;
+    return item->body.len
+               ? ngx_paste_body_read(&pr->task, pr->store, item->body, 0, 1)
+               : NGX_OK;
 }
 
 

@@ -10,10 +10,8 @@ static ngx_int_t healthz(ngx_paste_request_t *pr);
 
 
 const ngx_paste_route_t ngx_paste_health_routes[] = {
-    { NGX_HTTP_GET, "healthz",
-      NGX_PASTE_GROUP_READ | NGX_PASTE_GROUP_API | NGX_PASTE_GROUP_UI
-          | NGX_PASTE_GROUP_CLIENTS,
-      NGX_PASTE_PUBLIC, .dialect = &ngx_paste_dialect_read, .handler = healthz,
+    { NGX_HTTP_GET, "healthz", NGX_PASTE_GROUP_ALL, NGX_PASTE_PUBLIC,
+      .dialect = &ngx_paste_dialect_read, .handler = healthz,
       .summary = "Whether reads can be served, and each store's state",
       .answer = "Health" },
     { 0 },
@@ -47,9 +45,10 @@ healthz(ngx_paste_request_t *pr)
     return ngx_paste_send_json(
         pr, serving ? NGX_HTTP_OK : NGX_HTTP_SERVICE_UNAVAILABLE,
         json_pack("{s:s, s:s, s:s, s:s}", "status",
-                  !serving                                            ? "down"
-                  : postgres && (redis || !store->redis) && (s3 || !store->s3) ? "ok"
-                                                                      : "degraded",
-                  "postgres", state(1, postgres), "redis", state(store->redis, redis),
-                  "s3", state(store->s3, s3)));
+                  !serving ? "down"
+                  : postgres && (redis || !store->redis) && (s3 || !store->s3)
+                      ? "ok"
+                      : "degraded",
+                  "postgres", state(1, postgres), "redis",
+                  state(store->redis, redis), "s3", state(store->s3, s3)));
 }

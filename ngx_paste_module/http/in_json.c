@@ -1,5 +1,6 @@
 /*
- * A paste's bytes as the last member of a JSON object, escaped on their way out.
+ * A paste's bytes as the last member of a JSON object, escaped on their way
+ * out.
  */
 
 #include "http/item.h"
@@ -23,9 +24,9 @@ typedef struct {
 
 
 static ngx_int_t begin(ngx_paste_stream_t *stream);
-static u_char   *escape(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);
-static u_char   *encode(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);
-static u_char   *base64(u_char *out, ngx_str_t bytes);
+static u_char *escape(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);
+static u_char *encode(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);
+static u_char *base64(u_char *out, ngx_str_t bytes);
 
 
 ngx_int_t
@@ -33,7 +34,9 @@ ngx_paste_send_in_json(ngx_paste_request_t *pr, json_t *object,
                        const char *text_name, const char *base64_name)
 {
     const paste_item_t *item = &pr->lookup.item;
-    ngx_flag_t          text = item->media == PASTE_MEDIA_TEXT;
+    ngx_flag_t          text =
+        item->media == PASTE_MEDIA_TEXT
+        || (item->body.len == 0 && paste_str_is_utf8(item->content));
     ngx_paste_stream_t *stream;
 
     stream = ngx_pcalloc(pr->r->pool, sizeof(json_stream_t));
@@ -41,7 +44,8 @@ ngx_paste_send_in_json(ngx_paste_request_t *pr, json_t *object,
     /* The object is dumped with an empty string last, and cut open there. */
 
     if (stream != NULL
-        && json_object_set_new(object, text ? text_name : base64_name, json_string(""))
+        && json_object_set_new(object, text ? text_name : base64_name,
+                               json_string(""))
                == 0)
     {
         stream->head = paste_json_dump(&pr->task.memory, object);
@@ -101,7 +105,8 @@ encode(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes)
 
     whole = last ? bytes.len : bytes.len - bytes.len % 3;
 
-    ngx_memcpy(json->spare + json->nspare, bytes.data + whole, bytes.len - whole);
+    ngx_memcpy(json->spare + json->nspare, bytes.data + whole,
+               bytes.len - whole);
     json->nspare += bytes.len - whole;
 
     return base64(out, paste_bytes(bytes.data, whole));

@@ -1,6 +1,6 @@
 /*
- * A paste's bytes as they are.  nginx's own filters answer conditional and range
- * requests.
+ * A paste's bytes as they are.  nginx's own filters answer conditional and
+ * range requests.
  */
 
 #include "http/item.h"
@@ -87,16 +87,17 @@ describe(ngx_paste_request_t *pr, ngx_flag_t gzip)
     }
 
     if (paste_media_is_text(item->media)
-        && ngx_paste_add_header(pr, paste_str("Vary"), paste_str("Accept-Encoding"))
+        && ngx_paste_add_header(pr, paste_str("Vary"),
+                                paste_str("Accept-Encoding"))
                != NGX_OK)
     {
         return NGX_ERROR;
     }
 
     if ((download || item->filename.len)
-        && ngx_paste_add_header(
-               pr, paste_str("Content-Disposition"),
-               paste_media_disposition(&pr->task.memory, download, item->filename))
+        && ngx_paste_add_header(pr, paste_str("Content-Disposition"),
+                                paste_media_disposition(
+                                    &pr->task.memory, download, item->filename))
                != NGX_OK)
     {
         return NGX_ERROR;
@@ -156,8 +157,8 @@ begin_stream(ngx_paste_stream_t *stream)
     }
 
     /*
-     * nginx has chosen "bytes FIRST-LAST/SIZE".  We read only those, so its body
-     * filter has nothing to skip.
+     * nginx has chosen "bytes FIRST-LAST/SIZE".  We read only those, so its
+     * body filter has nothing to skip.
      */
 
     range = r->headers_out.content_range->value;

@@ -14,7 +14,8 @@
 static ngx_int_t visit(ngx_paste_request_t *pr);
 static ngx_int_t show(ngx_paste_request_t *pr);
 static ngx_int_t redirect(ngx_paste_request_t *pr);
-static ngx_int_t describe_visitor(ngx_paste_request_t *pr, paste_visitor_t *visitor);
+static ngx_int_t describe_visitor(ngx_paste_request_t *pr,
+                                  paste_visitor_t     *visitor);
 static ngx_int_t raw(ngx_paste_request_t *pr);
 
 
@@ -85,10 +86,13 @@ redirect(ngx_paste_request_t *pr)
     ngx_http_request_t *r = pr->r;
     const paste_item_t *link = &pr->lookup.item;
     ngx_str_t           target = link->target, path = { 0 }, query = { 0 };
-    ngx_uint_t          status = link->redirect ? (ngx_uint_t) link->redirect : pr->conf->redirect;
-    paste_visitor_t     visitor = { 0 };
+    ngx_uint_t          status =
+        link->redirect ? (ngx_uint_t) link->redirect : pr->conf->redirect;
+    paste_visitor_t visitor = { 0 };
 
-    if (describe_visitor(pr, &visitor) != NGX_OK || ngx_paste_cacheable(pr) != NGX_OK) {
+    if (describe_visitor(pr, &visitor) != NGX_OK
+        || ngx_paste_cacheable(pr) != NGX_OK)
+    {
         return NGX_ERROR;
     }
 

@@ -16,17 +16,18 @@
 
 
 static ngx_flag_t is_ours(ngx_http_request_t *r, ngx_paste_loc_conf_t *conf);
-static ngx_paste_request_t *create(ngx_http_request_t *r, ngx_paste_loc_conf_t *conf);
-static void      cleanup(void *data);
-static ngx_int_t begin(ngx_paste_request_t *pr);
-static ngx_int_t caught_up(ngx_paste_request_t *pr);
-static ngx_int_t dispatch(ngx_paste_request_t *pr);
-static ngx_int_t admit(ngx_paste_request_t *pr);
-static ngx_int_t identified(ngx_paste_request_t *pr);
-static ngx_int_t conclude(ngx_paste_request_t *pr);
-static void      resume(ngx_paste_task_t *task, ngx_int_t rc);
-static void      pin(ngx_paste_task_t *task, ngx_flag_t pinned);
-static ngx_int_t call_handler(ngx_paste_task_t *task, void *handler);
+static ngx_paste_request_t *create(ngx_http_request_t   *r,
+                                   ngx_paste_loc_conf_t *conf);
+static void                 cleanup(void *data);
+static ngx_int_t            begin(ngx_paste_request_t *pr);
+static ngx_int_t            caught_up(ngx_paste_request_t *pr);
+static ngx_int_t            dispatch(ngx_paste_request_t *pr);
+static ngx_int_t            admit(ngx_paste_request_t *pr);
+static ngx_int_t            identified(ngx_paste_request_t *pr);
+static ngx_int_t            conclude(ngx_paste_request_t *pr);
+static void                 resume(ngx_paste_task_t *task, ngx_int_t rc);
+static void                 pin(ngx_paste_task_t *task, ngx_flag_t pinned);
+static ngx_int_t            call_handler(ngx_paste_task_t *task, void *handler);
 
 
 static const ngx_paste_task_class_t request_class = { resume, pin };
@@ -82,8 +83,8 @@ is_ours(ngx_http_request_t *r, ngx_paste_loc_conf_t *conf)
     /* "/s" is ours as well as "/s/". */
 
     return paste_str_starts(r->uri, conf->mount)
-           || paste_str_equal(r->uri,
-                              paste_bytes(conf->mount.data, conf->mount.len - 1));
+           || paste_str_equal(
+               r->uri, paste_bytes(conf->mount.data, conf->mount.len - 1));
 }
 
 
@@ -213,7 +214,12 @@ dispatch(ngx_paste_request_t *pr)
 {
     const ngx_paste_route_t *route = pr->route;
 
-    ngx_paste_next(pr, route->handler ? route->handler : ngx_paste_call_handler);
+    ngx_paste_next(pr,
+                   route->handler ? route->handler : ngx_paste_call_handler);
+
+    if (route->fields != NULL || route->sql != NULL) {
+        ngx_paste_next(pr, ngx_paste_bind_params);
+    }
 
     if (route->fields == NULL) {
         return admit(pr);

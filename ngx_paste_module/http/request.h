@@ -26,7 +26,7 @@ typedef struct {
 
     ngx_paste_element_t *elements; /* NULL unless the body is an array */
     ngx_uint_t           nelements;
-    json_t *checked; /* holds the elements' args */
+    json_t              *checked; /* holds the elements' args */
 } ngx_paste_input_t;
 
 
@@ -36,12 +36,12 @@ struct ngx_paste_request_s {
     ngx_paste_loc_conf_t *conf;
     ngx_paste_store_t    *store;
 
-    ngx_str_t                path; /* decoded, below the mount */
-    const ngx_paste_route_t *route;
+    ngx_str_t                  path; /* decoded, below the mount */
+    const ngx_paste_route_t   *route;
     const ngx_paste_dialect_t *dialect;
-    ngx_uint_t               route_index;
-    ngx_str_t                params[NGX_PASTE_ROUTE_PARAMS];
-    ngx_uint_t               allowed; /* methods, for a 405 */
+    ngx_uint_t                 route_index;
+    ngx_str_t                  params[NGX_PASTE_ROUTE_PARAMS];
+    ngx_uint_t                 allowed; /* methods, for a 405 */
 
     ngx_paste_input_t *input; /* these two: NULL if the route has no fields */
     json_t            *args;
@@ -52,7 +52,7 @@ struct ngx_paste_request_s {
     ngx_paste_lookup_t lookup;
     ngx_str_t          suffix; /* what followed the id: ".py", "+", "/more" */
 
-    ngx_str_t base_url; /* once it has been asked for */
+    ngx_str_t base_url;      /* once it has been asked for */
     ngx_str_t cache_control; /* empty: no-store */
     time_t    retry_after;
 
@@ -60,7 +60,7 @@ struct ngx_paste_request_s {
 
     unsigned identified : 1;
     unsigned answered : 1;   /* the header has been sent */
-    unsigned declined : 1; /* it fell through to the site */
+    unsigned declined : 1;   /* it fell through to the site */
     unsigned store_down : 1; /* and without knowing */
 };
 
@@ -68,7 +68,8 @@ struct ngx_paste_request_s {
 #define ngx_paste_request(task) ((ngx_paste_request_t *) (task))
 
 
-/* The PRECONTENT phase's handler: after limits and auth, and able to decline. */
+/* The PRECONTENT phase's handler: after limits and auth, and able to decline.
+ */
 ngx_int_t ngx_paste_request_handler(ngx_http_request_t *r);
 
 /* Ours, also after an internal redirect; or NULL. */
@@ -96,7 +97,8 @@ ngx_str_t ngx_paste_url(ngx_paste_request_t *pr, const char *prefix,
                         ngx_str_t id);
 
 /* The key of id on this location's site; data is NULL when memory runs out. */
-#define ngx_paste_key(pr, id) paste_key(&(pr)->task.memory, (pr)->conf->site, id)
+#define ngx_paste_key(pr, id)                                                  \
+    paste_key(&(pr)->task.memory, (pr)->conf->site, id)
 
 /* Frees value with the request, and returns it; NULL stays NULL. */
 json_t *ngx_paste_keep(ngx_paste_request_t *pr, json_t *value);

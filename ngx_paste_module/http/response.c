@@ -122,8 +122,8 @@ is_shareable(ngx_paste_request_t *pr)
 
 
 ngx_int_t
-ngx_paste_send_header(ngx_paste_request_t *pr, ngx_uint_t status, ngx_str_t type,
-                      off_t length)
+ngx_paste_send_header(ngx_paste_request_t *pr, ngx_uint_t status,
+                      ngx_str_t type, off_t length)
 {
     ngx_int_t           rc;
     ngx_http_request_t *r = pr->r;
@@ -133,7 +133,8 @@ ngx_paste_send_header(ngx_paste_request_t *pr, ngx_uint_t status, ngx_str_t type
     }
 
     if (type.len
-        && !push_header(r, paste_str("X-Content-Type-Options"), paste_str("nosniff")))
+        && !push_header(r, paste_str("X-Content-Type-Options"),
+                        paste_str("nosniff")))
     {
         return NGX_ERROR;
     }
@@ -143,7 +144,8 @@ ngx_paste_send_header(ngx_paste_request_t *pr, ngx_uint_t status, ngx_str_t type
     r->headers_out.content_type = type;
     r->headers_out.content_type_len = paste_str_split(&type, ';').len;
 
-    /* Conditions are about a paste's bytes, and nothing else has a validator. */
+    /* Conditions are about a paste's bytes, and nothing else has a validator.
+     */
 
     r->disable_not_modified = r->headers_out.etag == NULL;
     r->header_only = length == 0;
@@ -173,7 +175,8 @@ ngx_paste_send(ngx_paste_request_t *pr, ngx_uint_t status, ngx_str_t type,
 ngx_int_t
 ngx_paste_send_text(ngx_paste_request_t *pr, ngx_uint_t status, ngx_str_t text)
 {
-    return ngx_paste_send(pr, status, paste_str("text/plain; charset=utf-8"), text);
+    return ngx_paste_send(pr, status, paste_str("text/plain; charset=utf-8"),
+                          text);
 }
 
 
@@ -264,11 +267,12 @@ writable(ngx_http_request_t *r)
 {
     ngx_paste_request_t *pr = ngx_paste_request_of(r);
     ngx_event_t         *wev = r->connection->write;
-    ngx_buf_t           *b = ngx_queue_empty(&pr->client) ? NULL : pr->task.ticket;
-    ngx_flag_t           behind;
+    ngx_buf_t *b = ngx_queue_empty(&pr->client) ? NULL : pr->task.ticket;
+    ngx_flag_t behind;
 
     if (wev->timedout) {
-        ngx_log_error(NGX_LOG_INFO, pr->task.log, NGX_ETIMEDOUT, "client timed out");
+        ngx_log_error(NGX_LOG_INFO, pr->task.log, NGX_ETIMEDOUT,
+                      "client timed out");
         r->connection->timedout = 1;
         ngx_http_finalize_request(r, NGX_HTTP_REQUEST_TIME_OUT);
         return;
@@ -339,8 +343,9 @@ header_filter(ngx_http_request_t *r)
     }
 
     if (!push_header(r, paste_str("Cache-Control"),
-                     failed || pr->cache_control.len == 0 ? paste_str("no-store")
-                                                          : pr->cache_control))
+                     failed || pr->cache_control.len == 0
+                         ? paste_str("no-store")
+                         : pr->cache_control))
     {
         return NGX_ERROR;
     }

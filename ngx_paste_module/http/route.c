@@ -18,29 +18,42 @@ typedef struct {
 } section_t;
 
 
-static ngx_str_t  first_segment(ngx_str_t path);
-static void       add_section(ngx_str_t name);
-static void       try_section(ngx_paste_request_t *pr, const section_t *section);
+static ngx_str_t first_segment(ngx_str_t path);
+static void      add_section(ngx_str_t name);
+static void      try_section(ngx_paste_request_t *pr, const section_t *section);
 static ngx_flag_t is_offered(const ngx_paste_route_t    *route,
                              const ngx_paste_loc_conf_t *conf);
-static ngx_int_t  match_path(const char *pattern, ngx_str_t path, ngx_str_t *params);
+static ngx_int_t  match_path(const char *pattern, ngx_str_t path,
+                             ngx_str_t *params);
 
 
 extern const ngx_paste_route_t ngx_paste_read_routes[];
 extern const ngx_paste_route_t ngx_paste_health_routes[];
 extern const ngx_paste_route_t ngx_paste_api_routes[];
+extern const ngx_paste_route_t ngx_paste_listing_routes[];
+extern const ngx_paste_route_t ngx_paste_edit_routes[];
+extern const ngx_paste_route_t ngx_paste_account_routes[];
+extern const ngx_paste_route_t ngx_paste_moderation_routes[];
+extern const ngx_paste_route_t ngx_paste_social_routes[];
+extern const ngx_paste_route_t ngx_paste_openapi_routes[];
+extern const ngx_paste_route_t ngx_paste_terminal_routes[];
+extern const ngx_paste_route_t ngx_paste_hastebin_routes[];
+extern const ngx_paste_route_t ngx_paste_sharex_routes[];
+extern const ngx_paste_route_t ngx_paste_yourls_routes[];
 extern const ngx_paste_route_t ngx_paste_ui_routes[];
 extern const ngx_paste_route_t ngx_paste_asset_routes[];
 extern const ngx_paste_route_t ngx_paste_qr_routes[];
 
 
 static const ngx_paste_route_t *const tables[] = {
-    ngx_paste_read_routes,
-    ngx_paste_health_routes,
-    ngx_paste_api_routes,
-    ngx_paste_ui_routes,
-    ngx_paste_asset_routes,
-    ngx_paste_qr_routes,
+    ngx_paste_read_routes,       ngx_paste_health_routes,
+    ngx_paste_api_routes,        ngx_paste_listing_routes,
+    ngx_paste_edit_routes,       ngx_paste_account_routes,
+    ngx_paste_moderation_routes, ngx_paste_social_routes,
+    ngx_paste_openapi_routes,    ngx_paste_terminal_routes,
+    ngx_paste_hastebin_routes,   ngx_paste_sharex_routes,
+    ngx_paste_yourls_routes,     ngx_paste_ui_routes,
+    ngx_paste_asset_routes,      ngx_paste_qr_routes,
 };
 
 const paste_field_t ngx_paste_no_fields[] = { { 0 } };
@@ -88,7 +101,8 @@ add_section(ngx_str_t name)
 
     for (i = 0; i < paste_countof(tables); i++) {
         for (route = tables[i]; route->path != NULL; route++) {
-            if (paste_str_equal(section_name(route), name) && nroutes < MAX_ROUTES) {
+            if (paste_str_equal(section_name(route), name)
+                && nroutes < MAX_ROUTES) {
                 routes[nroutes++] = route;
             }
         }
@@ -109,6 +123,26 @@ const ngx_paste_route_t *
 ngx_paste_route_at(ngx_uint_t index)
 {
     return index < nroutes ? routes[index] : NULL;
+}
+
+
+const char *
+ngx_paste_method_name(ngx_uint_t method)
+{
+    switch (method) {
+    case NGX_HTTP_GET:
+        return "GET";
+    case NGX_HTTP_HEAD:
+        return "HEAD";
+    case NGX_HTTP_POST:
+        return "POST";
+    case NGX_HTTP_PUT:
+        return "PUT";
+    case NGX_HTTP_PATCH:
+        return "PATCH";
+    default:
+        return "DELETE";
+    }
 }
 
 

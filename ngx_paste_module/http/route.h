@@ -94,6 +94,9 @@ const ngx_paste_route_t *ngx_paste_route_at(ngx_uint_t index);
  */
 ngx_int_t ngx_paste_route_match(ngx_paste_request_t *pr);
 
+/* Of a method that some route takes. */
+const char *ngx_paste_method_name(ngx_uint_t method);
+
 /* Whether a route's path starts with this segment, in any letter case. */
 bool ngx_paste_route_is_reserved(paste_str_t slug);
 

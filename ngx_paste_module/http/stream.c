@@ -89,7 +89,8 @@ fetched(ngx_paste_task_t *task, void *data)
     if (stream->chunk.len < bytes->len) {
         ngx_pfree(task->pool, stream->chunk.data);
 
-        stream->chunk = paste_bytes(ngx_pnalloc(task->pool, bytes->len), bytes->len);
+        stream->chunk =
+            paste_bytes(ngx_pnalloc(task->pool, bytes->len), bytes->len);
         if (stream->chunk.data == NULL) {
             return NGX_ERROR;
         }
@@ -163,7 +164,8 @@ pump(ngx_paste_task_t *task, void *data)
 
     if (stream->encode != NULL) {
         piece = paste_bytes(stream->piece,
-                            stream->encode(stream, stream->piece, piece) - stream->piece);
+                            stream->encode(stream, stream->piece, piece)
+                                - stream->piece);
     }
 
     return piece.len ? ngx_paste_send_piece(stream->pr, piece, 0) : NGX_OK;

@@ -27,7 +27,8 @@ struct ngx_paste_stream_s {
     ngx_int_t (*begin)(ngx_paste_stream_t *stream);
 
     /*
-     * Writes what is sent for bytes, which is at most growth times as long, plus
+     * Writes what is sent for bytes, which is at most growth times as long,
+     * plus
      * 4.  NULL sends them as they are.
      */
     u_char *(*encode)(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);

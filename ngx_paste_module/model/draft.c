@@ -21,7 +21,8 @@
 #define MAX_REUSE_ATTEMPTS 32
 
 /* By then the id has had its full length for a while. */
-#define MAX_ATTEMPTS (MAX_REUSE_ATTEMPTS + 2 * CONFLICTS_PER_LETTER * PASTE_ID_MAX)
+#define MAX_ATTEMPTS                                                           \
+    (MAX_REUSE_ATTEMPTS + 2 * CONFLICTS_PER_LETTER * PASTE_ID_MAX)
 
 
 static bool init_link(paste_draft_t *draft, const paste_pool_t *pool,
@@ -66,7 +67,8 @@ const paste_field_t paste_paste_options[] = {
 
 bool
 paste_draft_init(paste_draft_t *draft, const paste_pool_t *pool,
-                 const paste_origin_t *origin, json_t *args, paste_str_t content)
+                 const paste_origin_t *origin, json_t *args,
+                 paste_str_t content)
 {
     bool          dated;
     paste_item_t *item = &draft->item;
@@ -80,6 +82,7 @@ paste_draft_init(paste_draft_t *draft, const paste_pool_t *pool,
     item->kind = item->target.len ? PASTE_LINK : PASTE_PASTE;
     item->owner = origin->viewer->account;
     item->created_at = origin->now;
+    item->scan = origin->scanned;
     item->title = paste_arg_str(args, "title");
     item->custom = draft->slug.len != 0;
     item->by_admin = item->custom && origin->viewer->admin;
@@ -102,7 +105,7 @@ paste_draft_init(paste_draft_t *draft, const paste_pool_t *pool,
 
     draft->reusable = !json_is_false(json_object_get(args, "reuse"))
                       && !item->custom && !dated && !draft->password.len
-                      && !item->max_uses;
+                      && !item->max_uses && !origin->always_new;
 
     /* Strangers share such a link, so none of them may delete it. */
 
@@ -140,7 +143,8 @@ paste_draft_expiry(const paste_origin_t *origin, json_t *args, int64_t standard,
     }
 
     if (life > max) {
-        return refuse(error, field, "is later than this server's paste_expiry max");
+        return refuse(error, field,
+                      "is later than this server's paste_expiry max");
     }
 
     *expires_at = life == PASTE_NEVER ? 0 : origin->now + life;
@@ -220,7 +224,8 @@ init_paste(paste_draft_t *draft, json_t *args)
     item->max_uses = paste_arg_flag(args, "burn");
     item->encrypted = paste_arg_flag(args, "encrypted");
 
-    item->visibility = paste_visibility_named(paste_arg_str(args, "visibility"));
+    item->visibility =
+        paste_visibility_named(paste_arg_str(args, "visibility"));
 
     if (item->visibility == PASTE_FRIENDS && !draft->origin->social) {
         return refuse(&draft->error, "visibility",
@@ -244,7 +249,8 @@ init_paste(paste_draft_t *draft, json_t *args)
 static bool
 init_token(paste_draft_t *draft, const paste_pool_t *pool)
 {
-    draft->token = paste_bytes(paste_alloc(pool, PASTE_TOKEN_LEN), PASTE_TOKEN_LEN);
+    draft->token =
+        paste_bytes(paste_alloc(pool, PASTE_TOKEN_LEN), PASTE_TOKEN_LEN);
 
     if (draft->token.data == NULL || !paste_token_create(draft->token.data)) {
         return paste_no_memory(&draft->error);
@@ -341,15 +347,15 @@ init_seed(paste_draft_t *draft, paste_minter_t *minter)
     paste_item_t *item = &draft->item;
 
     uint64_t numbers[] = { htobe64(item->owner), htobe64(item->starts_at),
-                           htobe64(item->redirect << 2 | item->forward_query << 1
+                           htobe64(item->redirect << 2
+                                   | item->forward_query << 1
                                    | item->forward_path) };
 
-    paste_str_t parts[] = { draft->origin->site,
-                            paste_bytes(numbers, sizeof(numbers)),
-                            item->target,
-                            item->title,
-                            item->tags,
-                            item->rules };
+    paste_str_t parts[] = {
+        draft->origin->site, paste_bytes(numbers, sizeof(numbers)),
+        item->target,        item->title,
+        item->tags,          item->rules
+    };
 
     item->request = paste_bytes(draft->seed, draft->reusable ? REQUEST_LEN : 0);
 
@@ -362,7 +368,8 @@ init_seed(paste_draft_t *draft, paste_minter_t *minter)
 
 
 bool
-paste_draft_set_id(paste_draft_t *draft, const paste_pool_t *pool, paste_str_t id)
+paste_draft_set_id(paste_draft_t *draft, const paste_pool_t *pool,
+                   paste_str_t id)
 {
     draft->item.key = paste_key(pool, draft->origin->site, id);
 

@@ -27,16 +27,18 @@ typedef struct {
     const paste_expiry_t *expiry;
     size_t                id_length;
     bool                  social;
-    int64_t               now;
+    bool                  scanned;
+    bool    always_new; /* ids are not hashes, so no link is found again */
+    int64_t now;
     bool (*is_reserved)(paste_str_t slug);
 } paste_origin_t;
 
 
 typedef struct {
-    paste_item_t item; /* first, so that a draft can stand for it */
+    paste_item_t item;     /* first, so that a draft can stand for it */
     paste_str_t  password; /* in clear, until it has been hashed */
     paste_str_t  content;  /* all of a paste */
-    paste_str_t gzip;
+    paste_str_t  gzip;
     paste_str_t  slug;
     bool         reusable;
 

@@ -24,8 +24,8 @@ paste_minter_create(const unsigned char secret[PASTE_HASH_LEN])
     EVP_MAC     *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
     EVP_MAC_CTX *mac = hmac ? EVP_MAC_CTX_new(hmac) : NULL;
     OSSL_PARAM   params[] = {
-        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, "SHA256", 0),
-        OSSL_PARAM_construct_end(),
+          OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, "SHA256", 0),
+          OSSL_PARAM_construct_end(),
     };
 
     EVP_MAC_free(hmac);

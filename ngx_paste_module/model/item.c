@@ -12,7 +12,9 @@
 #define HEADER_LEN (8 + 8 + 4)
 
 #define column(name, type)                                                     \
-    { #name, PASTE_COLUMN_##type, offsetof(paste_item_t, name) }
+    {                                                                          \
+#name, PASTE_COLUMN_##type, offsetof(paste_item_t, name)               \
+    }
 
 
 const paste_column_t paste_columns[PASTE_COLUMNS] = {
@@ -49,6 +51,7 @@ const paste_column_t paste_columns[PASTE_COLUMNS] = {
     column(token, BYTES),
     column(hosts, TEXT),
     column(announce, BOOLEAN),
+    column(scan, BOOLEAN),
 };
 
 
@@ -271,7 +274,8 @@ paste_visibility_named(paste_str_t name)
 {
     size_t i = 0;
 
-    while (visibilities[i].letter && !paste_str_is(name, visibilities[i].name)) {
+    while (visibilities[i].letter && !paste_str_is(name, visibilities[i].name))
+    {
         i++;
     }
 

@@ -51,7 +51,7 @@ typedef struct {
     int64_t     custom;
     int64_t     by_admin;
     int64_t     max_uses;
-    int64_t uses;
+    int64_t     uses;
     paste_str_t password;
     paste_str_t title;
 
@@ -76,7 +76,10 @@ typedef struct {
     paste_str_t request;
     paste_str_t token;
     paste_str_t hosts;
-    int64_t announce; /* not a column: tell the owner's followers */
+
+    /* Not stored: whom the insert is to tell. */
+    int64_t announce; /* the owner's followers */
+    int64_t scan;     /* the operator's scanner */
 } paste_item_t;
 
 
@@ -98,7 +101,7 @@ typedef struct {
 } paste_column_t;
 
 
-#define PASTE_COLUMNS 32
+#define PASTE_COLUMNS      33
 #define PASTE_READ_COLUMNS 28 /* the first ones */
 
 extern const paste_column_t paste_columns[PASTE_COLUMNS];
@@ -120,7 +123,8 @@ typedef struct {
 } paste_stamp_t;
 
 
-bool paste_column_is_set(const paste_item_t *item, const paste_column_t *column);
+bool paste_column_is_set(const paste_item_t   *item,
+                         const paste_column_t *column);
 
 size_t paste_item_encoded_size(const paste_item_t *item);
 void   paste_item_encode(unsigned char *buf, const paste_item_t *item,
@@ -130,15 +134,17 @@ void   paste_item_encode(unsigned char *buf, const paste_item_t *item,
 bool paste_item_decode(paste_str_t value, paste_item_t *item,
                        paste_stamp_t *stamp);
 
-/* Whether a decoded item is one that we could have cached, and can answer with. */
+/* Whether a decoded item is one that we could have cached, and can answer with.
+ */
 bool paste_item_is_servable(const paste_item_t *item);
 
 /* Its data is NULL when memory runs out. */
-paste_str_t paste_key(const paste_pool_t *pool, paste_str_t site, paste_str_t id);
+paste_str_t paste_key(const paste_pool_t *pool, paste_str_t site,
+                      paste_str_t id);
 
 /* "unlisted" and so on; a name that is none of them is unlisted. */
 const char *paste_visibility_name(int64_t visibility);
-int64_t paste_visibility_named(paste_str_t name);
+int64_t     paste_visibility_named(paste_str_t name);
 
 /* The part of a key after its site. */
 paste_str_t paste_key_id(paste_str_t key);
@@ -148,7 +154,8 @@ paste_str_t paste_key_id(paste_str_t key);
 static inline bool
 paste_item_is_personal(const paste_item_t *item)
 {
-    return item->visibility == PASTE_PRIVATE || item->visibility == PASTE_FRIENDS;
+    return item->visibility == PASTE_PRIVATE
+           || item->visibility == PASTE_FRIENDS;
 }
 
 

@@ -69,7 +69,8 @@ paste_tally_add(paste_tally_t *tally, const paste_tally_entry_t *entry,
     record_t record;
 
     hash = paste_hash(entry->key, tally->seed + (uint64_t) entry->born);
-    hash = paste_hash(entry->value, hash + ((uint64_t) entry->day << 8) + entry->facet);
+    hash = paste_hash(entry->value,
+                      hash + ((uint64_t) entry->day << 8) + entry->facet);
     hash |= (uint64_t) 1 << 63;
 
     for (at = hash % SLOTS; tally->slots[at].hash; at = (at + 1) % SLOTS) {
@@ -129,8 +130,8 @@ paste_tally_next(const paste_tally_t *tally, size_t *cursor,
     memcpy(&record, tally->text + *cursor, sizeof(record_t));
 
     *entry = (paste_tally_entry_t){
-        paste_bytes(text, record.key_len), record.born, record.facet, record.day,
-        paste_bytes(text + record.key_len, record.value_len)
+        paste_bytes(text, record.key_len), record.born, record.facet,
+        record.day, paste_bytes(text + record.key_len, record.value_len)
     };
 
     *cursor += sizeof(record_t) + record.key_len + record.value_len;

@@ -24,7 +24,7 @@ typedef struct {
 /* What stands between a viewer and an item, in the order it is checked. */
 typedef enum {
     PASTE_GUARD_MISSING, /* also expired, deleted, not started, not theirs */
-    PASTE_GUARD_FRIEND, /* must be the owner's friend; then ask again */
+    PASTE_GUARD_FRIEND,  /* must be the owner's friend; then ask again */
     PASTE_GUARD_TAKEN_DOWN,
     PASTE_GUARD_PASSWORD,
     PASTE_GUARD_USE, /* one of its uses must be taken */

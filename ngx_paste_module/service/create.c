@@ -6,6 +6,7 @@
 #include "async/thread.h"
 #include "service/create.h"
 #include "service/password.h"
+#include "service/snowflake.h"
 #include "store/body.h"
 #include "store/items.h"
 #include "store/shared.h"
@@ -27,6 +28,8 @@ static ngx_int_t hash_password(ngx_paste_task_t *task, void *data);
 static ngx_int_t measure(const paste_pool_t *pool, void *draft);
 static ngx_int_t store_body(ngx_paste_task_t *task, void *data);
 static ngx_int_t insert(ngx_paste_task_t *task, void *data);
+static bool      mint(ngx_paste_store_t *store, paste_draft_t *draft,
+                      const paste_pool_t *pool);
 static ngx_int_t ensure_minter(ngx_paste_store_t *store);
 static ngx_int_t inserted(ngx_paste_task_t *task, void *data);
 static void      settle(paste_draft_t *draft, ngx_paste_verdict_t verdict);
@@ -41,14 +44,15 @@ ngx_paste_create(ngx_paste_task_t *task, ngx_paste_store_t *store,
 {
     creation_t *creation;
 
-    creation = ngx_palloc(task->pool,
-                          sizeof(creation_t) + count * sizeof(ngx_paste_parcel_t));
+    creation = ngx_palloc(task->pool, sizeof(creation_t)
+                                          + count * sizeof(ngx_paste_parcel_t));
     if (creation == NULL) {
         return NGX_ERROR;
     }
 
-    *creation = (creation_t){ store, drafts, count, 0,
-                              (ngx_paste_parcel_t *) (creation + 1), 0 };
+    *creation = (creation_t){
+        store, drafts, count, 0, (ngx_paste_parcel_t *) (creation + 1), 0
+    };
 
     return prepare(task, creation);
 }
@@ -90,7 +94,8 @@ hash_password(ngx_paste_task_t *task, void *data)
 {
     paste_draft_t *draft = data;
 
-    return ngx_paste_password_hash(task, draft->password, &draft->item.password);
+    return ngx_paste_password_hash(task, draft->password,
+                                   &draft->item.password);
 }
 
 
@@ -118,7 +123,8 @@ store_body(ngx_paste_task_t *task, void *data)
     parts[0] = draft->content;
     parts[1] = paste_bytes(draft->gzip.data, draft->item.gzip_size);
 
-    return ngx_paste_body_write(task, creation->store, parts, &draft->item.body);
+    return ngx_paste_body_write(task, creation->store, parts,
+                                &draft->item.body);
 }
 
 
@@ -135,11 +141,11 @@ insert(ngx_paste_task_t *task, void *data)
 
     creation->nparcels = 0;
 
-    for (draft = creation->drafts; draft < creation->drafts + creation->count; draft++) {
+    for (draft = creation->drafts; draft < creation->drafts + creation->count;
+         draft++)
+    {
 
-        if (is_undecided(draft)
-            && paste_draft_mint(draft, &task->memory, store->minter))
-        {
+        if (is_undecided(draft) && mint(store, draft, &task->memory)) {
             creation->parcels[creation->nparcels++] =
                 (ngx_paste_parcel_t){ draft->item.key, draft };
         }
@@ -156,6 +162,15 @@ insert(ngx_paste_task_t *task, void *data)
 }
 
 
+static bool
+mint(ngx_paste_store_t *store, paste_draft_t *draft, const paste_pool_t *pool)
+{
+    return store->snowflakes != NULL && !draft->item.custom
+               ? ngx_paste_snowflake_mint(store, draft, pool)
+               : paste_draft_mint(draft, pool, store->minter);
+}
+
+
 /* A new epoch may be another database, with another secret. */
 
 static ngx_int_t
@@ -168,7 +183,8 @@ ensure_minter(ngx_paste_store_t *store)
 
         store->minter_epoch = epoch;
         store->minter =
-            epoch ? paste_minter_create(store->shared->revocations.secret) : NULL;
+            epoch ? paste_minter_create(store->shared->revocations.secret)
+                  : NULL;
     }
 
     return store->minter ? NGX_OK : NGX_ERROR;
@@ -185,7 +201,8 @@ inserted(ngx_paste_task_t *task, void *data)
     for (i = 0; i < creation->nparcels; i++) {
         draft = creation->parcels[i].data;
 
-        settle(draft, ngx_paste_items_verdict(task->result, &creation->parcels[i]));
+        settle(draft,
+               ngx_paste_items_verdict(task->result, &creation->parcels[i]));
 
         if (draft->error.status && draft->item.body.len) {
             ngx_paste_body_release(creation->store, draft->item.body);
@@ -229,7 +246,8 @@ settle(paste_draft_t *draft, ngx_paste_verdict_t verdict)
         break;
 
     case NGX_PASTE_BLOCKED:
-        draft->error = (paste_error_t){ 403, "target", "is on a blocked domain" };
+        draft->error =
+            (paste_error_t){ 403, "target", "is on a blocked domain" };
         break;
 
     default:

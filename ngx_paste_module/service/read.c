@@ -3,6 +3,9 @@
  * else is left to the next tier, and in the end to the primary.
  */
 
+#include <ngx_config.h>
+#include <ngx_core.h>
+
 #include "model/media.h"
 #include "service/read.h"
 #include "store/items.h"
@@ -16,8 +19,8 @@
 
 
 static ngx_int_t from_redis(ngx_paste_task_t *task, void *data);
-static ngx_int_t ask_postgres(ngx_paste_task_t *task, ngx_paste_lookup_t *lookup,
-                              ngx_flag_t replica);
+static ngx_int_t ask_postgres(ngx_paste_task_t   *task,
+                              ngx_paste_lookup_t *lookup, ngx_flag_t replica);
 static ngx_int_t from_replica(ngx_paste_task_t *task, void *data);
 static ngx_int_t from_primary(ngx_paste_task_t *task, void *data);
 static ngx_int_t keep(ngx_paste_task_t *task, ngx_paste_lookup_t *lookup,
@@ -30,9 +33,10 @@ ngx_paste_read(ngx_paste_task_t *task, ngx_paste_lookup_t *lookup)
     ngx_paste_store_t *store = lookup->store;
     ngx_paste_entry_t *entry = &lookup->entry, absent;
 
-    *entry = (ngx_paste_entry_t){ store, ngx_paste_epoch(store),
-                                  lookup->gzip ? NGX_PASTE_GZIP : NGX_PASTE_PLAIN,
-                                  lookup->key };
+    *entry =
+        (ngx_paste_entry_t){ store, ngx_paste_epoch(store),
+                             lookup->gzip ? NGX_PASTE_GZIP : NGX_PASTE_PLAIN,
+                             lookup->key };
 
     lookup->source = NGX_PASTE_SOURCE_MEMORY;
 
@@ -79,7 +83,8 @@ from_redis(ngx_paste_task_t *task, void *data)
 
 
 static ngx_int_t
-ask_postgres(ngx_paste_task_t *task, ngx_paste_lookup_t *lookup, ngx_flag_t replica)
+ask_postgres(ngx_paste_task_t *task, ngx_paste_lookup_t *lookup,
+             ngx_flag_t replica)
 {
     lookup->stamp = ngx_paste_stamp(lookup->store);
     lookup->parcel.key = lookup->key;
@@ -110,7 +115,8 @@ from_replica(ngx_paste_task_t *task, void *data)
     int64_t             replayed = 0;
 
     if (task->rc != NGX_OK
-        || !ngx_paste_items_find(task->result, lookup->key, &lookup->item, &replayed)
+        || !ngx_paste_items_find(task->result, lookup->key, &lookup->item,
+                                 &replayed)
         || !is_cacheable(&lookup->item)
         || !ngx_paste_position_holds(lookup->store, lookup->key, replayed))
     {
@@ -138,7 +144,8 @@ from_primary(ngx_paste_task_t *task, void *data)
     lookup->entry.form = NGX_PASTE_ABSENT;
     lookup->stamp.deadline = ngx_paste_now() + MISS_LIFE;
 
-    return keep(task, lookup, lookup->remember_miss) == NGX_OK ? 404 : NGX_ERROR;
+    return keep(task, lookup, lookup->remember_miss) == NGX_OK ? 404
+                                                               : NGX_ERROR;
 }
 
 
@@ -166,7 +173,8 @@ keep(ngx_paste_task_t *task, ngx_paste_lookup_t *lookup, ngx_flag_t cacheable)
     }
 
     if (item->expires_at) {
-        lookup->stamp.deadline = ngx_min(lookup->stamp.deadline, item->expires_at);
+        lookup->stamp.deadline =
+            ngx_min(lookup->stamp.deadline, item->expires_at);
     }
 
     value.len = paste_item_encoded_size(item);

@@ -37,7 +37,8 @@ ngx_paste_sweep_start(ngx_cycle_t *cycle, ngx_paste_store_t *store)
 
     sweeper->store = store;
 
-    return ngx_paste_job_start(cycle, sweep, sweeper, store->sweep, store->sweep)
+    return ngx_paste_job_start(cycle, sweep, sweeper, store->sweep,
+                               store->sweep)
                ? NGX_OK
                : NGX_ERROR;
 }
@@ -51,7 +52,8 @@ sweep(ngx_paste_task_t *task, void *data)
 
     if (ngx_exiting
         || !(sweeper->unfinished
-             || ngx_paste_take_turn(&store->shared->next_sweep, store->sweep / 2)))
+             || ngx_paste_take_turn(&store->shared->next_sweep,
+                                    store->sweep / 2)))
     {
         return NGX_OK;
     }

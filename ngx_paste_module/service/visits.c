@@ -6,6 +6,9 @@
 
 #include <openssl/rand.h>
 
+#include <ngx_config.h>
+#include <ngx_core.h>
+
 #include "async/job.h"
 #include "model/tally.h"
 #include "service/visits.h"
@@ -55,9 +58,9 @@ static ngx_int_t flush(ngx_paste_task_t *task, void *data);
 static ngx_int_t flushed(ngx_paste_task_t *task, void *data);
 
 
-static const char flush_sql[] =
-    "SELECT paste.add_visits($1::text[], $2::int8[], $3::\"char\"[], $4::int8[],"
-    " $5::text[], $6::int8[])";
+static const char flush_sql[] = "SELECT paste.add_visits($1::text[], "
+                                "$2::int8[], $3::\"char\"[], $4::int8[],"
+                                " $5::text[], $6::int8[])";
 
 
 ngx_int_t
@@ -77,8 +80,8 @@ ngx_paste_visits_start(ngx_cycle_t *cycle, ngx_paste_store_t *store)
 
     store->visits = visits;
 
-    visits->job =
-        ngx_paste_job_start(cycle, flush, visits, FLUSH_INTERVAL, FLUSH_INTERVAL);
+    visits->job = ngx_paste_job_start(cycle, flush, visits, FLUSH_INTERVAL,
+                                      FLUSH_INTERVAL);
 
     return visits->job ? NGX_OK : NGX_ERROR;
 }
@@ -234,7 +237,8 @@ flush(ngx_paste_task_t *task, void *data)
         count = (int64_t) paste_tally_next(visits->flushing, &cursor, &entry);
 
         ngx_paste_db_array_add(&arrays[KEY], entry.key);
-        ngx_paste_db_array_add(&arrays[BORN], ngx_paste_db_int8(buf, entry.born));
+        ngx_paste_db_array_add(&arrays[BORN],
+                               ngx_paste_db_int8(buf, entry.born));
         ngx_paste_db_array_add(&arrays[FACET], paste_bytes(&entry.facet, 1));
         ngx_paste_db_array_add(&arrays[DAY], ngx_paste_db_int8(buf, entry.day));
         ngx_paste_db_array_add(&arrays[VALUE], entry.value);
@@ -247,8 +251,8 @@ flush(ngx_paste_task_t *task, void *data)
 
     ngx_paste_catch(task, flushed, visits);
 
-    return ngx_paste_db_query(task, visits->store, NGX_PASTE_LANE_JOB, flush_sql,
-                              COLUMNS, params);
+    return ngx_paste_db_query(task, visits->store, NGX_PASTE_LANE_JOB,
+                              flush_sql, COLUMNS, params);
 }
 
 

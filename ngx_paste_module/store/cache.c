@@ -2,6 +2,9 @@
  * What we keep in shared memory and Redis: see cache.h.
  */
 
+#include <ngx_config.h>
+#include <ngx_core.h>
+
 #include "model/hash.h"
 #include "store/cache.h"
 #include "store/shared.h"
@@ -63,7 +66,8 @@ ngx_paste_cache_get(const ngx_paste_entry_t *entry, ngx_pool_t *pool,
                     paste_item_t *item)
 {
     return entry->store->cache_size
-           && believe(entry, ngx_paste_memory_get(entry->store, pool, hash_of(entry)),
+           && believe(entry,
+                      ngx_paste_memory_get(entry->store, pool, hash_of(entry)),
                       item);
 }
 
@@ -107,8 +111,8 @@ redis_key(u_char *buf, const ngx_paste_entry_t *entry)
 
     if (cache->epoch != entry->epoch) {
         cache->epoch = entry->epoch;
-        ngx_snprintf(cache->prefix, PREFIX_LEN, "paste:%d:%016xL:i:",
-                     PASTE_ITEM_FORMAT, entry->epoch);
+        ngx_snprintf(cache->prefix, PREFIX_LEN,
+                     "paste:%d:%016xL:i:", PASTE_ITEM_FORMAT, entry->epoch);
     }
 
     ngx_memcpy(ngx_cpymem(buf, cache->prefix, PREFIX_LEN), entry->key.data,
@@ -134,13 +138,16 @@ send_gets(ngx_paste_flight_t *flight, ngx_pool_t *pool,
         argv[1 + i] = parcels[i]->key;
     }
 
+    ngx_paste_stats_batch(&store->shared->stats, NGX_PASTE_BATCH_REDIS, count);
+
     return ngx_paste_redis_send(store->redis, 1 + count, argv,
                                 ngx_paste_batch_landed, flight);
 }
 
 
 ngx_flag_t
-ngx_paste_cache_get_reply(ngx_paste_task_t *task, const ngx_paste_entry_t *entry,
+ngx_paste_cache_get_reply(ngx_paste_task_t         *task,
+                          const ngx_paste_entry_t  *entry,
                           const ngx_paste_parcel_t *parcel, paste_item_t *item)
 {
     const redisReply *reply = task->result;
@@ -194,7 +201,8 @@ ngx_paste_cache_put(const ngx_paste_entry_t *entry, ngx_str_t value,
     argv[2] = value;
     argv[3] = paste_str("PX");
     argv[4] = paste_bytes(
-        life, ngx_sprintf(life, "%L", stamp->deadline - ngx_paste_now()) - life);
+        life,
+        ngx_sprintf(life, "%L", stamp->deadline - ngx_paste_now()) - life);
 
     (void) ngx_paste_redis_send(store->redis, 5, argv, NULL, NULL);
 }

@@ -35,8 +35,9 @@ ngx_flag_t ngx_paste_cache_get(const ngx_paste_entry_t *entry, ngx_pool_t *pool,
                                paste_item_t *item);
 
 /* Asks Redis; ngx_paste_cache_get_reply() then also fills the memory tier. */
-ngx_int_t  ngx_paste_cache_ask(ngx_paste_task_t *task, const ngx_paste_entry_t *entry,
-                               ngx_paste_parcel_t *parcel);
+ngx_int_t  ngx_paste_cache_ask(ngx_paste_task_t        *task,
+                               const ngx_paste_entry_t *entry,
+                               ngx_paste_parcel_t      *parcel);
 ngx_flag_t ngx_paste_cache_get_reply(ngx_paste_task_t         *task,
                                      const ngx_paste_entry_t  *entry,
                                      const ngx_paste_parcel_t *parcel,

@@ -37,7 +37,6 @@ ngx_int_t ngx_paste_db_send(ngx_paste_store_t *store, ngx_paste_pg_lane_t *lane,
                             ngx_paste_pg_handler_pt handler, void *data);
 
 
-
 /* Parameters.  A text or bytea is an ngx_str_t as it is. */
 
 #define NGX_PASTE_DB_NULL ((ngx_str_t){ 0, NULL })

@@ -16,7 +16,7 @@
 /* PostgreSQL counts microseconds from 2000. */
 #define MS_TO_2000 946684800000LL
 
-#define to_timestamp(ms)   (((ms) - MS_TO_2000) * 1000)
+#define to_timestamp(ms)   (((ms) -MS_TO_2000) * 1000)
 #define from_timestamp(us) ((us) / 1000 + MS_TO_2000)
 
 
@@ -106,10 +106,11 @@ compose_statements(void)
                  " WHERE key = ANY ($1::text[]) ORDER BY key%Z",
                  p - list, list);
 
-    ngx_snprintf((u_char *) replica_sql, SQL_LEN,
-                 "SELECT %*s, (SELECT position FROM paste.state) FROM paste.items"
-                 " WHERE key = ANY ($1::text[]) ORDER BY key%Z",
-                 p - list, list);
+    ngx_snprintf(
+        (u_char *) replica_sql, SQL_LEN,
+        "SELECT %*s, (SELECT position FROM paste.state) FROM paste.items"
+        " WHERE key = ANY ($1::text[]) ORDER BY key%Z",
+        p - list, list);
 
     for (p = list, i = 0; i < PASTE_COLUMNS; i++) {
         column = &paste_columns[i];
@@ -129,7 +130,8 @@ ngx_paste_items_fetch(ngx_paste_task_t *task, ngx_paste_store_t *store,
                       ngx_paste_parcel_t *parcel, ngx_flag_t replica)
 {
     return ngx_paste_batch_join(
-        task, replica ? &store->items->replica : &store->items->primary, parcel, 1);
+        task, replica ? &store->items->replica : &store->items->primary, parcel,
+        1);
 }
 
 
@@ -167,7 +169,10 @@ send_fetch(ngx_paste_flight_t *flight, ngx_pool_t *pool,
 
     param = ngx_paste_db_array_param(&keys);
 
-    return ngx_paste_db_send(store, lane, &query, ngx_paste_batch_landed, flight);
+    ngx_paste_stats_batch(&store->shared->stats, NGX_PASTE_BATCH_READ, count);
+
+    return ngx_paste_db_send(store, lane, &query, ngx_paste_batch_landed,
+                             flight);
 }
 
 
@@ -220,7 +225,8 @@ read_row(const PGresult *rows, int row, paste_item_t *item)
         column = &paste_columns[i];
 
         if (paste_column_is_string(column)) {
-            *paste_column_string(item, column) = ngx_paste_db_bytes(rows, row, i);
+            *paste_column_string(item, column) =
+                ngx_paste_db_bytes(rows, row, i);
             continue;
         }
 
@@ -251,13 +257,15 @@ send_insert(ngx_paste_flight_t *flight, ngx_pool_t *pool,
 
     for (i = 0; i < PASTE_COLUMNS; i++) {
         if (column_array(pool, &paste_columns[i], parcels, count, &params[i])
-            != NGX_OK)
-        {
+            != NGX_OK) {
             return NGX_ERROR;
         }
     }
 
-    return ngx_paste_db_send(store, ngx_paste_db_lane(store, NGX_PASTE_LANE_WRITE),
+    ngx_paste_stats_batch(&store->shared->stats, NGX_PASTE_BATCH_INSERT, count);
+
+    return ngx_paste_db_send(store,
+                             ngx_paste_db_lane(store, NGX_PASTE_LANE_WRITE),
                              &query, ngx_paste_batch_landed, flight);
 }
 
@@ -290,7 +298,8 @@ column_array(ngx_pool_t *pool, const paste_column_t *column,
     }
 
     for (i = 0; i < count; i++) {
-        ngx_paste_db_array_add(&array, column_value(parcels[i]->data, column, buf));
+        ngx_paste_db_array_add(&array,
+                               column_value(parcels[i]->data, column, buf));
     }
 
     *param = ngx_paste_db_array_param(&array);
@@ -300,7 +309,8 @@ column_array(ngx_pool_t *pool, const paste_column_t *column,
 
 
 static ngx_str_t
-column_value(const paste_item_t *item, const paste_column_t *column, u_char buf[8])
+column_value(const paste_item_t *item, const paste_column_t *column,
+             u_char buf[8])
 {
     int64_t *number = paste_column_number(item, column);
 
@@ -330,7 +340,8 @@ column_value(const paste_item_t *item, const paste_column_t *column, u_char buf[
 /* There is a row for each item that was not simply inserted, in order. */
 
 ngx_paste_verdict_t
-ngx_paste_items_verdict(const PGresult *verdicts, const ngx_paste_parcel_t *parcel)
+ngx_paste_items_verdict(const PGresult           *verdicts,
+                        const ngx_paste_parcel_t *parcel)
 {
     paste_item_t       *item = parcel->data;
     ngx_paste_verdict_t verdict;
@@ -348,16 +359,19 @@ ngx_paste_items_verdict(const PGresult *verdicts, const ngx_paste_parcel_t *parc
         }
     }
 
-    if (low == PQntuples(verdicts) || ngx_paste_db_number(verdicts, low, 0) != place) {
+    if (low == PQntuples(verdicts)
+        || ngx_paste_db_number(verdicts, low, 0) != place)
+    {
         return NGX_PASTE_INSERTED;
     }
 
     verdict = ngx_paste_db_number(verdicts, low, 1);
 
     if (verdict == NGX_PASTE_REUSED) {
-        item->expires_at = PQgetisnull(verdicts, low, 2)
-                               ? 0
-                               : from_timestamp(ngx_paste_db_number(verdicts, low, 2));
+        item->expires_at =
+            PQgetisnull(verdicts, low, 2)
+                ? 0
+                : from_timestamp(ngx_paste_db_number(verdicts, low, 2));
     }
 
     return verdict;
@@ -369,14 +383,15 @@ ngx_paste_items_use(ngx_paste_task_t *task, ngx_paste_store_t *store,
                     const paste_item_t *item)
 {
     u_char    buf[8];
-    ngx_str_t params[] = { item->key,
-                           ngx_paste_db_int8(buf, to_timestamp(item->created_at)) };
+    ngx_str_t params[] = {
+        item->key, ngx_paste_db_int8(buf, to_timestamp(item->created_at))
+    };
 
     ngx_paste_then(task, found_if_true, NULL);
 
-    return ngx_paste_db_query(task, store, NGX_PASTE_LANE_WRITE,
-                              "SELECT paste.use_item($1::text, $2::timestamptz)",
-                              2, params);
+    return ngx_paste_db_query(
+        task, store, NGX_PASTE_LANE_WRITE,
+        "SELECT paste.use_item($1::text, $2::timestamptz)", 2, params);
 }
 
 
@@ -400,4 +415,13 @@ static ngx_int_t
 found_if_true(ngx_paste_task_t *task, void *data)
 {
     return ngx_paste_db_number(task->result, 0, 0) ? NGX_OK : 404;
+}
+
+
+ngx_uint_t
+ngx_paste_items_queued(ngx_paste_store_t *store, ngx_paste_lane_t lane)
+{
+    return lane == NGX_PASTE_LANE_READ    ? store->items->primary.queued
+           : lane == NGX_PASTE_LANE_WRITE ? store->items->insert.queued
+                                          : 0;
 }

@@ -26,7 +26,8 @@ typedef enum {
 ngx_int_t ngx_paste_items_create(ngx_conf_t *cf, ngx_paste_store_t *store);
 
 /* Leaves rows in task->result.  Fails if no replica is up to take it. */
-ngx_int_t ngx_paste_items_fetch(ngx_paste_task_t *task, ngx_paste_store_t *store,
+ngx_int_t ngx_paste_items_fetch(ngx_paste_task_t   *task,
+                                ngx_paste_store_t  *store,
                                 ngx_paste_parcel_t *parcel, ngx_flag_t replica);
 
 /*
@@ -37,19 +38,25 @@ ngx_flag_t ngx_paste_items_find(const PGresult *rows, ngx_str_t key,
                                 paste_item_t *item, int64_t *position);
 
 /* Each parcel's data is its item.  Leaves the verdicts in task->result. */
-ngx_int_t ngx_paste_items_insert(ngx_paste_task_t *task, ngx_paste_store_t *store,
+ngx_int_t ngx_paste_items_insert(ngx_paste_task_t   *task,
+                                 ngx_paste_store_t  *store,
                                  ngx_paste_parcel_t *parcels, ngx_uint_t count);
 
 /* A reused item gets the expiry that it now has. */
 ngx_paste_verdict_t ngx_paste_items_verdict(const PGresult           *verdicts,
                                             const ngx_paste_parcel_t *parcel);
 
+/* How many wait for their batch to go to a lane. */
+ngx_uint_t ngx_paste_items_queued(ngx_paste_store_t *store,
+                                  ngx_paste_lane_t   lane);
+
 /* Takes one of the item's uses, at most once; 404 if none was left. */
 ngx_int_t ngx_paste_items_use(ngx_paste_task_t *task, ngx_paste_store_t *store,
                               const paste_item_t *item);
 
 /* Fails with 404 unless account is a close friend of the item's owner. */
-ngx_int_t ngx_paste_items_befriend(ngx_paste_task_t *task, ngx_paste_store_t *store,
+ngx_int_t ngx_paste_items_befriend(ngx_paste_task_t   *task,
+                                   ngx_paste_store_t  *store,
                                    const paste_item_t *item, int64_t account);
 
 

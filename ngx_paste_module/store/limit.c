@@ -3,6 +3,9 @@
  * far it has drawn ahead.
  */
 
+#include <ngx_config.h>
+#include <ngx_core.h>
+
 #include "model/hash.h"
 #include "store/shared.h"
 
@@ -43,7 +46,8 @@ ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
     ngx_shmtx_lock(store->shared->mutex);
 
     for (way = 0; way < WAYS && entry->subject != hash; way++) {
-        if (bucket[way].subject == hash || bucket[way].full_at < entry->full_at) {
+        if (bucket[way].subject == hash || bucket[way].full_at < entry->full_at)
+        {
             entry = &bucket[way];
         }
     }

@@ -20,7 +20,7 @@ typedef struct {
 
 
 typedef struct {
-    uint64_t seed; /* so that nobody can aim at another's entry */
+    uint64_t              seed; /* so that nobody can aim at another's entry */
     ngx_paste_allowance_t table[NGX_PASTE_ALLOWANCES];
 } ngx_paste_allowances_t;
 

@@ -151,7 +151,8 @@ ngx_paste_memory_put(ngx_paste_store_t *store, uint64_t hash, ngx_str_t value)
 
     at = memory->ring + place % memory->size;
 
-    ngx_memcpy(ngx_cpymem(at, &record, sizeof(record_t)), value.data, value.len);
+    ngx_memcpy(ngx_cpymem(at, &record, sizeof(record_t)), value.data,
+               value.len);
 
     /* It replaces its own earlier value, or else the bucket's oldest. */
 

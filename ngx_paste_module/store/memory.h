@@ -17,7 +17,7 @@
 #include "store/store.h"
 
 
-#define NGX_PASTE_MEMORY_MIN (256 * 1024L)
+#define NGX_PASTE_MEMORY_MIN (64 * 1024L)
 
 
 typedef struct {
@@ -29,14 +29,16 @@ typedef struct {
 } ngx_paste_memory_t;
 
 
-void ngx_paste_memory_init(ngx_paste_memory_t *memory, u_char *space, size_t size);
+void ngx_paste_memory_init(ngx_paste_memory_t *memory, u_char *space,
+                           size_t size);
 
 /* A copy in pool of the value last put under hash; empty if there is none. */
 ngx_str_t ngx_paste_memory_get(ngx_paste_store_t *store, ngx_pool_t *pool,
                                uint64_t hash);
 
 /* Does nothing if another worker is writing: a cache need not have it. */
-void ngx_paste_memory_put(ngx_paste_store_t *store, uint64_t hash, ngx_str_t value);
+void ngx_paste_memory_put(ngx_paste_store_t *store, uint64_t hash,
+                          ngx_str_t value);
 
 
 #endif

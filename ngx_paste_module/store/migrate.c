@@ -4,6 +4,9 @@
  * than the schema leaves the newer functions alone.
  */
 
+#include <ngx_config.h>
+#include <ngx_core.h>
+
 #include "model/embedded.h"
 #include "model/hash.h"
 #include "store/db.h"

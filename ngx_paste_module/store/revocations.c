@@ -2,6 +2,9 @@
  * Applying the revocation log, and judging cached values by it.
  */
 
+#include <ngx_config.h>
+#include <ngx_core.h>
+
 #include "model/hash.h"
 #include "store/db.h"
 #include "store/shared.h"
@@ -57,8 +60,8 @@ ngx_paste_revocations_poll(ngx_paste_task_t *task, ngx_paste_poll_t *poll)
 
     ngx_paste_catch(task, polled, poll);
 
-    return ngx_paste_db_query(task, poll->store, NGX_PASTE_LANE_READ, poll_sql, 3,
-                              params);
+    return ngx_paste_db_query(task, poll->store, NGX_PASTE_LANE_READ, poll_sql,
+                              3, params);
 }
 
 
@@ -97,7 +100,8 @@ polled(ngx_paste_task_t *task, void *data)
     news = apply(log, rows);
     log->epoch = epoch;
 
-    if (log->polled_at == 0 || (ngx_msec_int_t) (poll->began - log->polled_at) > 0) {
+    if (log->polled_at == 0
+        || (ngx_msec_int_t) (poll->began - log->polled_at) > 0) {
         log->polled_at = poll->began;
         log->checked_at = poll->began;
     }
@@ -188,7 +192,8 @@ ngx_paste_revocations_are_current(ngx_paste_store_t *store)
     ngx_paste_revocations_t *log = &store->shared->revocations;
 
     return log->epoch != 0
-           && (ngx_msec_int_t) (ngx_current_msec - log->checked_at) < CURRENT_FOR;
+           && (ngx_msec_int_t) (ngx_current_msec - log->checked_at)
+                  < CURRENT_FOR;
 }
 
 
@@ -220,7 +225,8 @@ ngx_paste_stamp_holds(ngx_paste_store_t *store, ngx_str_t key,
 
 
 ngx_flag_t
-ngx_paste_position_holds(ngx_paste_store_t *store, ngx_str_t key, int64_t position)
+ngx_paste_position_holds(ngx_paste_store_t *store, ngx_str_t key,
+                         int64_t position)
 {
     ngx_paste_revocations_t *log = &store->shared->revocations;
 

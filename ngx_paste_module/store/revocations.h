@@ -52,7 +52,8 @@ typedef struct {
 
 
 /* Reads the log on from the cursor, and applies it.  poll has its store set. */
-ngx_int_t ngx_paste_revocations_poll(ngx_paste_task_t *task, ngx_paste_poll_t *poll);
+ngx_int_t ngx_paste_revocations_poll(ngx_paste_task_t *task,
+                                     ngx_paste_poll_t *poll);
 
 /*
  * False when revocations may have been missed for longer than we promise,

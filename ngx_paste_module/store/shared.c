@@ -61,7 +61,8 @@ init_zone(ngx_shm_zone_t *zone, void *old_store)
     shared = ngx_slab_calloc(slab, sizeof(ngx_paste_shared_t));
 
     if (shared == NULL
-        || RAND_bytes((u_char *) &shared->allowances.seed, sizeof(uint64_t)) != 1)
+        || RAND_bytes((u_char *) &shared->allowances.seed, sizeof(uint64_t))
+               != 1)
     {
         return NGX_ERROR;
     }

@@ -29,7 +29,8 @@ struct ngx_paste_shared_s {
 
 
 /* store->shared is set once the configuration has been read. */
-ngx_int_t ngx_paste_shared_add(ngx_conf_t *cf, ngx_paste_store_t *store, void *tag);
+ngx_int_t ngx_paste_shared_add(ngx_conf_t *cf, ngx_paste_store_t *store,
+                               void *tag);
 
 /* True for one worker in each interval: the first to ask. */
 ngx_flag_t ngx_paste_take_turn(ngx_atomic_t *next, ngx_msec_t interval);

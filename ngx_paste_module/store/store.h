@@ -50,6 +50,7 @@ typedef struct ngx_paste_snowflakes_s ngx_paste_snowflakes_t;
 
 typedef struct {
     ngx_str_t  name;
+    ngx_str_t  named_in; /* file:line of a use before its block */
     ngx_str_t  conninfo;
     size_t     cache_size; /* 0 when off */
     ngx_msec_t cache_ttl;
@@ -77,7 +78,7 @@ typedef struct {
     ngx_paste_visits_t *visits;
 
     paste_minter_t *minter; /* set before any id is made */
-    uint64_t minter_epoch;
+    uint64_t        minter_epoch;
 } ngx_paste_store_t;
 
 

@@ -2,6 +2,9 @@
  * Values in PostgreSQL's binary format: see db.h.
  */
 
+#include <ngx_config.h>
+#include <ngx_core.h>
+
 #include "model/json.h"
 #include "store/db.h"
 
@@ -44,8 +47,8 @@ ngx_paste_db_json(ngx_pool_t *pool, const json_t *value)
 
 
 ngx_int_t
-ngx_paste_db_array(ngx_paste_db_array_t *array, ngx_pool_t *pool, ngx_uint_t oid,
-                   ngx_uint_t count, size_t bytes)
+ngx_paste_db_array(ngx_paste_db_array_t *array, ngx_pool_t *pool,
+                   ngx_uint_t oid, ngx_uint_t count, size_t bytes)
 {
     u_char *p;
 

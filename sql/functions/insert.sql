@@ -60,7 +60,7 @@ CREATE OR REPLACE FUNCTION paste.insert_items(
     visibility "char"[], media "char"[], encrypted boolean[], size bigint[],
     filename text[], language text[], content bytea[], body text[],
     gzip_size bigint[], request bytea[], token bytea[], hosts text[],
-    announce boolean[])
+    announce boolean[], scan boolean[])
 RETURNS TABLE (place integer, verdict "char", renewed timestamptz)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
@@ -142,6 +142,11 @@ BEGIN
     IF announce IS NOT NULL THEN
         PERFORM paste.announce(
             ARRAY(SELECT key[n] FROM unnest(stored) n WHERE announce[n]));
+    END IF;
+
+    IF scan IS NOT NULL THEN
+        PERFORM paste.queue_calls(
+            'scan', ARRAY(SELECT key[n] FROM unnest(stored) n WHERE scan[n]));
     END IF;
 END
 $$;

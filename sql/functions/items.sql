@@ -136,7 +136,7 @@ BEGIN
     RETURNING i.kind INTO used;
 
     IF used = 'p' THEN
-        PERFORM paste.remove_rows(ARRAY[key], true, interval '10 minutes');
+        PERFORM paste.remove_rows(ARRAY[key], true, paste.body_lease());
     END IF;
 
     RETURN used IS NOT NULL;

@@ -56,7 +56,7 @@ RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     batch   CONSTANT integer := 5000;
     oldest  bigint := (SELECT min(position) FROM paste.revocations);
-    needed  bigint := (SELECT position FROM paste.state);
+    needed  bigint := least((SELECT position FROM paste.state), paste.oldest_unpurged() + 1);
     dropped integer;
 BEGIN
     DELETE FROM paste.revocations
