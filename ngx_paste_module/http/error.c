@@ -102,7 +102,9 @@ ngx_paste_send_error(ngx_paste_request_t *pr, ngx_int_t rc)
 
     rc = pr->dialect->refuse(pr);
 
-    return rc == NGX_OK || pr->answered ? rc : NGX_HTTP_INTERNAL_SERVER_ERROR;
+    return rc == NGX_OK || rc == NGX_AGAIN || pr->answered
+               ? rc
+               : NGX_HTTP_INTERNAL_SERVER_ERROR;
 }
 
 
