@@ -138,20 +138,16 @@ pass_cookie(ngx_paste_request_t *pr)
 
 
 static ngx_int_t
-answer_with_cookie(ngx_paste_task_t *task, void *secret)
+give_cookie(ngx_paste_task_t *task, void *secret)
 {
-    ngx_paste_request_t *pr = ngx_paste_request(task);
-
-    ngx_paste_next(pr, ngx_paste_call_forward);
-
-    return ngx_paste_set_cookie(pr, *(ngx_str_t *) secret);
+    return ngx_paste_set_cookie(ngx_paste_request(task), *(ngx_str_t *) secret);
 }
 
 
 static ngx_int_t
 open_session(ngx_paste_request_t *pr)
 {
-    return store_secret(pr, ngx_paste_new_secret(pr), answer_with_cookie);
+    return store_secret(pr, ngx_paste_new_secret(pr), give_cookie);
 }
 
 
@@ -175,8 +171,8 @@ pass_key(ngx_paste_request_t *pr, ngx_str_t key)
 }
 
 
-static ngx_int_t
-sign_in(ngx_paste_request_t *pr)
+ngx_int_t
+ngx_paste_sign_in(ngx_paste_request_t *pr)
 {
     bool      name, password;
     ngx_int_t rc;
@@ -208,11 +204,20 @@ sign_in(ngx_paste_request_t *pr)
 
 
 static ngx_int_t
+sign_in(ngx_paste_request_t *pr)
+{
+    ngx_paste_next(pr, ngx_paste_call_forward);
+
+    return ngx_paste_sign_in(pr);
+}
+
+
+static ngx_int_t
 answer_without_cookie(ngx_paste_request_t *pr)
 {
-    ngx_str_t none = ngx_string("");
+    ngx_paste_next(pr, ngx_paste_call_forward);
 
-    return answer_with_cookie(&pr->task, &none);
+    return ngx_paste_set_cookie(pr, paste_str(""));
 }
 
 
@@ -254,7 +259,7 @@ static const paste_field_t user_filters[] = {
     { 0 },
 };
 
-static const paste_field_t new_session[] = {
+const paste_field_t ngx_paste_session_fields[] = {
     { "name", &paste_type_text, 0, 1, 80 },
     { "password", &paste_type_secret, 0, 1, PASSWORD_MAX },
     { "key", &paste_type_secret, 0, 1, 1024 },
@@ -299,7 +304,7 @@ const ngx_paste_route_t ngx_paste_account_routes[] = {
       .summary = "Delete your account and all that it owns" },
 
     { NGX_HTTP_POST, "v1/sessions", NGX_PASTE_GROUP_API, NGX_PASTE_PUBLIC,
-      NGX_PASTE_REVOKES, .fields = new_session, .handler = sign_in,
+      NGX_PASTE_REVOKES, .fields = ngx_paste_session_fields, .handler = sign_in,
       .sql = NGX_PASTE_CALL("open_session"), .status = NGX_HTTP_CREATED,
       .summary = "Sign in with a name and a password, or with an API key",
       .answer = "Account" },

@@ -33,6 +33,14 @@ ngx_int_t ngx_paste_set_cookie(ngx_paste_request_t *pr, ngx_str_t secret);
 /* Gives a stranger an anonymous identity, and the cookie for it. */
 ngx_int_t ngx_paste_ensure_identity(ngx_paste_request_t *pr);
 
+/*
+ * Opens a session and sets its cookie, but does not answer.  The route has
+ * these fields, and the function open_session.
+ */
+extern const paste_field_t ngx_paste_session_fields[];
+
+ngx_int_t ngx_paste_sign_in(ngx_paste_request_t *pr);
+
 /* A new key or cookie; data is NULL if none can be made. */
 ngx_str_t ngx_paste_new_secret(ngx_paste_request_t *pr);
 
