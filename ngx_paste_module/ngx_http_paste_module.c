@@ -19,15 +19,16 @@ enum {
 };
 
 
-static ngx_int_t add_variables(ngx_conf_t *cf);
-static ngx_int_t get_variable(ngx_http_request_t        *r,
-                              ngx_http_variable_value_t *v, uintptr_t data);
-static void     *create_main_conf(ngx_conf_t *cf);
-static char     *init_main_conf(ngx_conf_t *cf, void *conf);
-static ngx_int_t add_handlers(ngx_conf_t *cf);
-static ngx_int_t init_module(ngx_cycle_t *cycle);
-static ngx_int_t init_process(ngx_cycle_t *cycle);
-static void      exit_process(ngx_cycle_t *cycle);
+static ngx_int_t   add_variables(ngx_conf_t *cf);
+static ngx_int_t   get_variable(ngx_http_request_t        *r,
+                                ngx_http_variable_value_t *v, uintptr_t data);
+static void       *create_main_conf(ngx_conf_t *cf);
+static char       *init_main_conf(ngx_conf_t *cf, void *conf);
+static ngx_int_t   add_handlers(ngx_conf_t *cf);
+static ngx_int_t   init_module(ngx_cycle_t *cycle);
+static ngx_array_t stores_of(ngx_cycle_t *cycle);
+static ngx_int_t   init_process(ngx_cycle_t *cycle);
+static void        exit_process(ngx_cycle_t *cycle);
 
 
 /* clang-format off */
@@ -371,6 +372,12 @@ add_handlers(ngx_conf_t *cf)
     ngx_http_core_main_conf_t *cmcf;
     ngx_http_handler_pt       *handler;
 
+    /* Unconfigured, the module is on no request's path. */
+
+    if (stores_of(cf->cycle).nelts == 0) {
+        return NGX_OK;
+    }
+
     cmcf = ngx_http_conf_get_module_main_conf(cf, ngx_http_core_module);
 
     handler = ngx_array_push(&cmcf->phases[NGX_HTTP_PRECONTENT_PHASE].handlers);
@@ -390,7 +397,20 @@ add_handlers(ngx_conf_t *cf)
 static ngx_int_t
 init_module(ngx_cycle_t *cycle)
 {
-    return ngx_paste_views_init(cycle);
+    return stores_of(cycle).nelts ? ngx_paste_views_init(cycle) : NGX_OK;
+}
+
+
+/* A configuration need not have an http block. */
+
+static ngx_array_t
+stores_of(ngx_cycle_t *cycle)
+{
+    ngx_paste_main_conf_t *pmcf;
+
+    pmcf = ngx_http_cycle_get_module_main_conf(cycle, ngx_http_paste_module);
+
+    return pmcf ? pmcf->stores : (ngx_array_t){ 0 };
 }
 
 
@@ -399,18 +419,10 @@ init_module(ngx_cycle_t *cycle)
 static ngx_array_t
 stores_of_worker(ngx_cycle_t *cycle)
 {
-    ngx_paste_main_conf_t *pmcf;
-
-    pmcf = ngx_http_cycle_get_module_main_conf(cycle, ngx_http_paste_module);
-
-    if (pmcf == NULL
-        || (ngx_process != NGX_PROCESS_WORKER
-            && ngx_process != NGX_PROCESS_SINGLE))
-    {
-        return (ngx_array_t){ 0 };
-    }
-
-    return pmcf->stores;
+    return ngx_process == NGX_PROCESS_WORKER
+                   || ngx_process == NGX_PROCESS_SINGLE
+               ? stores_of(cycle)
+               : (ngx_array_t){ 0 };
 }
 
 

@@ -16,14 +16,14 @@
 #define MINUTE_US 60e6
 #define DAY_US    86400e6
 #define MAX_SIZE  (512 * MB)
-#define SITE_MAX  64
+#define MAX_COUNT 1000000000
 
 
 static char     *invalid(ngx_conf_t *cf, ngx_str_t value, const char *wanted);
 static char     *set_limit(ngx_conf_t *cf, ngx_paste_limit_t **slot,
                            ngx_paste_limit_t limit);
 static ngx_str_t with_slash(ngx_pool_t *pool, ngx_str_t path);
-static void      take_over(ngx_conf_t *cf);
+static void      take_over(ngx_http_core_loc_conf_t *clcf, ngx_str_t mount);
 
 
 static ngx_paste_limit_t default_rate = { MINUTE_US / 30, 60, true };
@@ -44,6 +44,10 @@ ngx_paste_set_store(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     if (paste_str_is(value[1], "off")) {
         plcf->store = NULL;
         return NGX_CONF_OK;
+    }
+
+    if (plcf->status != NULL) {
+        return "cannot share a location with \"paste_status\"";
     }
 
     clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
@@ -90,6 +94,10 @@ ngx_paste_set_status(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         return "is duplicate";
     }
 
+    if (plcf->store != NGX_CONF_UNSET_PTR && plcf->store != NULL) {
+        return "cannot share a location with \"paste\"";
+    }
+
     clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
     clcf->handler = ngx_paste_status_handler;
 
@@ -104,14 +112,9 @@ ngx_paste_set_site(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     ngx_str_t *value = cf->args->elts;
 
-    if (value[1].len == 0 || value[1].len > SITE_MAX
-        || !paste_str_is_word(value[1], "-_."))
-    {
-        return invalid(cf, value[1],
-                       "1 to 64 letters, digits, \"-\", \"_\" or \".\"");
-    }
-
-    return ngx_conf_set_str_slot(cf, cmd, conf);
+    return ngx_paste_is_name(value[1])
+               ? ngx_conf_set_str_slot(cf, cmd, conf)
+               : invalid(cf, value[1], NGX_PASTE_NAME_RULE);
 }
 
 
@@ -163,7 +166,7 @@ ngx_paste_set_rate(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
              : paste_str_is(unit, "/h") ? MINUTE_US * 60
                                         : 0;
 
-    if (n <= 0 || period == 0) {
+    if (n <= 0 || n > MAX_COUNT || period == 0) {
         return invalid(cf, value[1],
                        "\"off\", or a rate such as 30r/m or 5r/s");
     }
@@ -178,8 +181,8 @@ ngx_paste_set_rate(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
                 ? ngx_atoi(burst.data, burst.len)
                 : NGX_ERROR;
 
-        if (n <= 0 || n > INT32_MAX) {
-            return invalid(cf, value[2], "burst=N, with N above zero");
+        if (n <= 0 || n > MAX_COUNT) {
+            return invalid(cf, value[2], "burst=N, from 1 to 1000000000");
         }
 
         limit.burst = n;
@@ -412,13 +415,24 @@ ngx_paste_create_loc_conf(ngx_conf_t *cf)
 char *
 ngx_paste_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
 {
-    ngx_paste_loc_conf_t *prev = parent, *conf = child;
+    ngx_paste_loc_conf_t     *prev = parent, *conf = child;
+    ngx_http_core_loc_conf_t *clcf;
 
-    if (conf->store == NGX_CONF_UNSET_PTR) {
+    clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
+
+    /* "if" and "limit_except" make locations that have no name. */
+
+    if (clcf->noname && prev->status != NULL) {
+        conf->status = prev->status;
+        clcf->handler = ngx_paste_status_handler;
+    }
+
+    if (conf->status != NULL) {
+        conf->store = NULL;
+
+    } else if (conf->store == NGX_CONF_UNSET_PTR) {
         conf->mount = prev->mount;
-        conf->store = prev->store == NGX_CONF_UNSET_PTR || conf->status
-                          ? NULL
-                          : prev->store;
+        ngx_conf_merge_ptr_value(conf->store, prev->store, NULL);
     }
 
     ngx_conf_merge_str_value(conf->site, prev->site, "default");
@@ -457,7 +471,7 @@ ngx_paste_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     conf->store->social |= conf->social;
 
     if (!conf->fallthrough) {
-        take_over(cf);
+        take_over(clcf, conf->mount);
     }
 
     return ngx_paste_purge_site(cf, conf->store, conf->site, conf->base_url)
@@ -473,20 +487,14 @@ ngx_paste_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
  */
 
 static void
-take_over(ngx_conf_t *cf)
+take_over(ngx_http_core_loc_conf_t *clcf, ngx_str_t mount)
 {
-    ngx_paste_loc_conf_t     *conf;
-    ngx_http_core_loc_conf_t *clcf;
-
-    conf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_paste_module);
-    clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
-
     /* Each route has a limit of its own. */
     clcf->client_max_body_size = 0;
 
     /* "/s" to "/s/", whatever scheme and port a proxy in front has. */
 
-    if (paste_str_equal(clcf->name, conf->mount)) {
+    if (paste_str_equal(clcf->name, mount)) {
         clcf->auto_redirect = 1;
         clcf->absolute_redirect = 0;
     }

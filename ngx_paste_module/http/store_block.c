@@ -14,6 +14,7 @@
 #define DEFAULT_CACHE     (32 * 1024L * 1024)
 #define DEFAULT_CACHE_TTL 3600000
 #define DEFAULT_SWEEP     60000
+#define SAFE_KEY_LEN      16
 
 
 typedef struct {
@@ -58,6 +59,7 @@ static ngx_command_t directives[] = {
     { ngx_string("migrate"), NGX_CONF_TAKE1, ngx_conf_set_flag_slot, 0,
       field(migrate) },
     { ngx_string("ids"), NGX_CONF_TAKE12, ngx_paste_ids },
+    { ngx_string("include"), NGX_CONF_TAKE1 | REPEATABLE, ngx_conf_include },
 };
 
 
@@ -119,6 +121,12 @@ ngx_paste_store_block(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         return NGX_CONF_ERROR;
     }
 
+    if (!ngx_paste_is_name(block.store->name)
+        || paste_str_is(block.store->name, "off"))
+    {
+        return "takes a name of " NGX_PASTE_NAME_RULE ", other than \"off\"";
+    }
+
     if (block.store->postgres != NULL) {
         return "is duplicate";
     }
@@ -131,9 +139,16 @@ ngx_paste_store_block(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         return rv;
     }
 
+    if (block.store->postgres == NULL) {
+        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
+                           "paste_store \"%V\" has no \"postgres\"",
+                           &block.store->name);
+        return NGX_CONF_ERROR;
+    }
+
     ngx_conf_init_value(block.store->migrate, 1);
 
-    return block.store->postgres ? NGX_CONF_OK : "has no \"postgres\"";
+    return NGX_CONF_OK;
 }
 
 
@@ -288,6 +303,12 @@ admin_key_file(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 
     if (ngx_paste_setting_line(cf, argument(cf, 1), &key) != NGX_OK) {
         return NGX_CONF_ERROR;
+    }
+
+    if (key.len < SAFE_KEY_LEN) {
+        ngx_conf_log_error(NGX_LOG_WARN, cf, 0,
+                           "an admin key of under %d characters can be guessed",
+                           SAFE_KEY_LEN);
     }
 
     paste_token_hash(key, store->admin_key_hash);
