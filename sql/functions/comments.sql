@@ -104,6 +104,15 @@ BEGIN
 END
 $$;
 
+-- Whether the caller may delete others' comments on a paste.
+CREATE OR REPLACE FUNCTION paste.moderates(who paste.caller, paste_key text)
+RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM FROM paste.items WHERE key = paste_key AND owner = who.account;
+    RETURN FOUND OR who.admin IS TRUE;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION paste.vote_of(member bigint, c paste.comments)
 RETURNS integer LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -225,6 +234,7 @@ DECLARE
     thread paste.threads := paste.thread_for(args);
     root   bigint[] := ARRAY[coalesce(thread.id, 0)];
     page   record;
+    poster bigint;
 BEGIN
     IF args ? 'parent' THEN
         root := (paste.comment_for(thread, args, 'parent')).path;
@@ -236,10 +246,17 @@ BEGIN
         page := paste.comments_by_age(who, args, thread.key, root);
     END IF;
 
+    -- Only a paste that its owner's profile lists says whose it is.
+    SELECT author INTO poster FROM paste.posts
+    WHERE key = thread.key AND at = thread.paste_at;
+
     RETURN json_build_object(
         'items', coalesce(page.items, '{}'),
         'next', array_to_string(page.next, '_'),
-        'total', thread.comments);
+        'total', thread.comments,
+        'paste_author', paste.member_name(poster),
+        'viewer', paste.member_name(who.account),
+        'moderator', paste.moderates(who, thread.key));
 END
 $$;
 
@@ -327,13 +344,11 @@ RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     comment paste.comments :=
         paste.comment_for(paste.lock_thread(args), args, 'comment');
-    host    bigint;
 BEGIN
-    SELECT owner INTO host FROM paste.items WHERE key = comment.key;
-
     IF comment.author IS NULL THEN
         PERFORM paste.refuse(404, 'no such comment');
-    ELSIF (who.admin OR who.account IN (comment.author, host)) IS NOT TRUE THEN
+    ELSIF comment.author <> who.account AND NOT paste.moderates(who, comment.key)
+    THEN
         PERFORM paste.refuse(403, 'only its author, the paste''s owner or an'
                                   ' admin may delete a comment');
     END IF;
