@@ -260,7 +260,7 @@ def test_a_burn_paste_takes_no_comments_and_is_not_burnt(site, owner, ann):
 def test_comments_are_down_while_their_paste_is(site, ann, paste):
     comment = ann.comment(paste)
 
-    site.admin.put(f"v1/admin/takedowns/{paste}", json={}).expect(204)
+    site.admin.put(f"v1/admin/takedowns/{paste}", json={}).expect(200)
     assert statuses(ann, paste, comment) == [410] * 6
 
     site.admin.delete(f"v1/admin/takedowns/{paste}").expect(204)

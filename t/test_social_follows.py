@@ -193,7 +193,7 @@ def test_a_takedown_hides_a_post_until_it_is_restored(site, ann, bob):
     ann.follow(bob)
     paste = bob.publish()
 
-    site.admin.put(f"v1/admin/takedowns/{paste}", json={}).expect(204)
+    site.admin.put(f"v1/admin/takedowns/{paste}", json={}).expect(200)
     assert ann.feed() == listed(site, bob) == []
 
     site.admin.delete(f"v1/admin/takedowns/{paste}").expect(204)
