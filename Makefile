@@ -1,7 +1,7 @@
 # "make" builds the module and pastectl; docs/development.md has the rest.
 
 NGINX_SRC ?= /usr/share/nginx/src
-NGINX     ?= /usr/sbin/nginx
+NGINX_BIN ?= /usr/sbin/nginx
 BUILD     ?= build
 PYTHON    ?= /usr/bin/python3
 CCACHE    ?= $(shell command -v ccache)
@@ -10,7 +10,7 @@ LTO       ?=
 PREFIX    ?= /usr/local
 PORT      ?= 8080
 
-export BUILD NGINX
+export BUILD NGINX_BIN
 
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) \
              --no-builtin-rules --no-print-directory
@@ -59,12 +59,12 @@ $(BUILD)/%.stamp: force
 	@mkdir -p $(@D)
 	@echo '$(STAMP)' | cmp -s - $@ || echo '$(STAMP)' > $@
 
-$(BUILD)/nginx.stamp: STAMP = $(NGINX_SRC) $(shell $(NGINX) -V 2>&1 | cksum)
+$(BUILD)/nginx.stamp: STAMP = $(NGINX_SRC) $(shell $(NGINX_BIN) -V 2>&1 | cksum)
 $(BUILD)/flags.stamp: STAMP = $(CC) $(CPPFLAGS) $(FLAGS)
 $(BUILD)/link.stamp: STAMP = $(SOURCES) $(CLI) $(LDFLAGS) $(LIBS)
 
 $(NGX_LIST): $(BUILD)/nginx.stamp config scripts/configure-nginx
-	scripts/configure-nginx $(NGINX_SRC) $(NGINX) $(NGX)
+	scripts/configure-nginx $(NGINX_SRC) $(NGINX_BIN) $(NGX)
 
 $(BUILD)/embedded.c: $(shell scripts/embed --inputs)
 	@mkdir -p $(@D)
@@ -121,7 +121,7 @@ run:
 	@$(MAKE) all
 	@exec $(PYTHON) -m scripts.run $(PORT)
 
-nginx_option = $(patsubst --$(1)=%,%,$(filter --$(1)=%,$(shell $(NGINX) -V 2>&1)))
+nginx_option = $(patsubst --$(1)=%,%,$(filter --$(1)=%,$(shell $(NGINX_BIN) -V 2>&1)))
 
 MODULES ?= $(or $(call nginx_option,modules-path), \
     $(or $(call nginx_option,prefix),/usr/local/nginx)/modules)

@@ -14,6 +14,7 @@ from pathlib import Path
 from t.harness import PG_BIN, ROOT, Nginx, Postgres, Redis, Server
 
 HOME = ROOT / "run"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 GREETING = """
 ngx_paste is at {url}
@@ -90,12 +91,22 @@ def serve(port: int, stack: ExitStack) -> None:
     sys.exit(f"nginx has ended:\n{nginx.log()[-2000:]}")
 
 
+def interrupt(*_: object) -> None:
+    """Once only: make passes on a signal that we may have had already."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("port", type=int)
     port = parser.parse_args().port
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        signal.signal(number, interrupt)
+
     os.umask(0o077)
     HOME.mkdir(exist_ok=True)
 

@@ -41,7 +41,7 @@ A test fails when an nginx logs an [alert] (a crashed worker does) or a
 sanitizer's report, unless nginx.allow(pattern) expects it.  The package
 "harness" also has wait_until(), free_port(), ADMIN_KEY, ROOT and BUILD.
 
-The environment variables BUILD, NGINX and PG_BIN choose another build
+The environment variables BUILD, NGINX_BIN and PG_BIN choose another build
 directory, nginx binary and PostgreSQL.  CITUS=1 distributes each database of
 the shared cluster over two workers, once it has its schema.
 """

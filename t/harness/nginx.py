@@ -18,7 +18,7 @@ from .redis import Redis
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
-NGINX = Path(os.environ.get("NGINX", "/usr/sbin/nginx")).resolve()
+NGINX = Path(os.environ.get("NGINX_BIN", "/usr/sbin/nginx")).resolve()
 MODULE = BUILD / "ngx_http_paste_module.so"
 
 ADMIN_KEY = "admin-key-for-the-tests-0123456789abcdef"
@@ -105,7 +105,7 @@ class Nginx(Server, Client):
         self.env = dict(env or {})
         self.options = options
         self.allowed: list[str] = []
-        self.checked = 0
+        self.checked = len(self.log())
 
         self.write("paste.key", ADMIN_KEY + "\n", 0o600)
 
