@@ -299,7 +299,11 @@ get_variable(ngx_http_request_t *r, ngx_http_variable_value_t *v,
     ngx_paste_request_t *pr = ngx_paste_request_of(r);
     ngx_str_t            value;
 
-    if (pr == NULL || pr->lookup.item.kind == 0) {
+    /* These may go into a header, and no 404 tells what is there. */
+
+    if (pr == NULL || pr->lookup.item.kind == 0
+        || pr->task.error.status == NGX_HTTP_NOT_FOUND)
+    {
         value = paste_str("");
 
     } else if (data == VARIABLE_ID) {
