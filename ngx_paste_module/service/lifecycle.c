@@ -37,7 +37,8 @@ ngx_paste_store_prepare(ngx_conf_t *cf, ngx_paste_store_t *store, void *tag)
     if (ngx_paste_threads_add(cf) != NGX_OK
         || ngx_paste_db_create(cf, store) != NGX_OK
         || ngx_paste_items_create(cf, store) != NGX_OK
-        || ngx_paste_cache_create(cf, store) != NGX_OK)
+        || ngx_paste_cache_create(cf, store) != NGX_OK
+        || ngx_paste_tail_create(cf, store) != NGX_OK)
     {
         return NGX_ERROR;
     }

@@ -33,21 +33,30 @@ static ngx_int_t caught_up(ngx_paste_task_t *task, void *data);
 
 
 ngx_int_t
-ngx_paste_tail_start(ngx_cycle_t *cycle, ngx_paste_store_t *store)
+ngx_paste_tail_create(ngx_conf_t *cf, ngx_paste_store_t *store)
 {
     ngx_paste_tail_t *tail;
 
-    tail = ngx_pcalloc(cycle->pool, sizeof(ngx_paste_tail_t));
+    tail = ngx_pcalloc(cf->pool, sizeof(ngx_paste_tail_t));
     if (tail == NULL) {
         return NGX_ERROR;
     }
 
-    tail->poll.store = store;
     tail->poll.revoked = ngx_paste_cache_forget;
 
     ngx_queue_init(&tail->next);
 
     store->tail = tail;
+
+    return ngx_paste_poll_init(cf, store, &tail->poll);
+}
+
+
+ngx_int_t
+ngx_paste_tail_start(ngx_cycle_t *cycle, ngx_paste_store_t *store)
+{
+    ngx_paste_tail_t *tail = store->tail;
+
     tail->job = ngx_paste_job_start(cycle, begin, tail, 0, POLL_INTERVAL);
 
     return tail->job ? NGX_OK : NGX_ERROR;
@@ -60,9 +69,7 @@ begin(ngx_paste_task_t *task, void *data)
     ngx_paste_tail_t  *tail = data;
     ngx_paste_store_t *store = tail->poll.store;
 
-    /* Half the interval, so that a turn is never missed by a millisecond. */
-
-    if (!ngx_paste_take_turn(&store->shared->next_poll, POLL_INTERVAL / 2)
+    if (!ngx_paste_take_turn(&store->shared->tailed_at, POLL_INTERVAL)
         && ngx_queue_empty(&tail->next))
     {
         return NGX_OK;
@@ -92,6 +99,16 @@ static ngx_int_t
 end(ngx_paste_task_t *task, void *data)
 {
     ngx_paste_tail_t *tail = data;
+
+    /*
+     * Another worker may fare better, so the turn is given back; and cached
+     * reads must not wait for a second poll to time out as well.
+     */
+
+    if (task->rc != NGX_OK) {
+        tail->poll.store->shared->tailed_at = 0;
+        ngx_paste_wake(&tail->next, task->rc, NULL);
+    }
 
     ngx_paste_wake(&tail->current, task->rc, NULL);
 

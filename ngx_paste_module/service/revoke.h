@@ -9,6 +9,8 @@
 #include "store/store.h"
 
 
+ngx_int_t ngx_paste_tail_create(ngx_conf_t *cf, ngx_paste_store_t *store);
+
 /* At a worker's start: migrates, then polls the log for good. */
 ngx_int_t ngx_paste_tail_start(ngx_cycle_t *cycle, ngx_paste_store_t *store);
 

@@ -24,7 +24,8 @@ static ngx_int_t swept(ngx_paste_task_t *task, void *data);
 ngx_int_t
 ngx_paste_sweep_start(ngx_cycle_t *cycle, ngx_paste_store_t *store)
 {
-    sweeper_t *sweeper;
+    sweeper_t     *sweeper;
+    ngx_msec_int_t due;
 
     if (store->sweep == 0) {
         return NGX_OK;
@@ -37,7 +38,12 @@ ngx_paste_sweep_start(ngx_cycle_t *cycle, ngx_paste_store_t *store)
 
     sweeper->store = store;
 
-    return ngx_paste_job_start(cycle, sweep, sweeper, store->sweep,
+    /* Counted from the last sweep, or frequent reloads would put off all. */
+
+    due = (ngx_msec_int_t) store->sweep
+          - ngx_paste_since(store->shared->swept_at);
+
+    return ngx_paste_job_start(cycle, sweep, sweeper, ngx_max(due, 0),
                                store->sweep)
                ? NGX_OK
                : NGX_ERROR;
@@ -52,8 +58,7 @@ sweep(ngx_paste_task_t *task, void *data)
 
     if (ngx_exiting
         || !(sweeper->unfinished
-             || ngx_paste_take_turn(&store->shared->next_sweep,
-                                    store->sweep / 2)))
+             || ngx_paste_take_turn(&store->shared->swept_at, store->sweep)))
     {
         return NGX_OK;
     }

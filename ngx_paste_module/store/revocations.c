@@ -13,6 +13,11 @@
 /* The promise is two seconds; the rest is for a request on its way. */
 #define CURRENT_FOR 1800
 
+#define POLL_TIMEOUT 2000
+
+/* A timeout noticed this much later is the worker's own stall. */
+#define STALL_TIME 200
+
 #define SETTLE_TIME 300
 
 /* The first row of a poll is the log's state, and the others its entries. */
@@ -38,6 +43,27 @@ static const char poll_sql[] =
     " FROM paste.revocations_since($1::int8, $2::int8, $3::int8)";
 
 
+/*
+ * A failed poll lets the caches go on without the log, so no other work, and no
+ * amount of it, may make one fail: polls have a lane to themselves.
+ */
+
+ngx_int_t
+ngx_paste_poll_init(ngx_conf_t *cf, ngx_paste_store_t *store,
+                    ngx_paste_poll_t *poll)
+{
+    static const ngx_paste_pg_limits_t limits = { .connections = 1,
+                                                  .pipeline = 1,
+                                                  .max_queries = 1,
+                                                  .timeout = POLL_TIMEOUT };
+
+    poll->store = store;
+    poll->lane = ngx_paste_pg_lane(cf, store->postgres, &limits);
+
+    return poll->lane ? NGX_OK : NGX_ERROR;
+}
+
+
 ngx_int_t
 ngx_paste_revocations_poll(ngx_paste_task_t *task, ngx_paste_poll_t *poll)
 {
@@ -45,6 +71,8 @@ ngx_paste_revocations_poll(ngx_paste_task_t *task, ngx_paste_poll_t *poll)
     ngx_paste_revocations_t *log = &shared->revocations;
     u_char                   numbers[3][8];
     ngx_str_t                params[3];
+    ngx_paste_pg_query_t     query = { poll_sql, 3, params };
+    ngx_paste_op_t          *op;
 
     poll->began = ngx_current_msec;
 
@@ -60,8 +88,14 @@ ngx_paste_revocations_poll(ngx_paste_task_t *task, ngx_paste_poll_t *poll)
 
     ngx_paste_catch(task, polled, poll);
 
-    return ngx_paste_db_query(task, poll->store, NGX_PASTE_LANE_READ, poll_sql,
-                              3, params);
+    op = shared->migrated ? ngx_paste_op(task) : NULL;
+    if (op == NULL) {
+        return NGX_ERROR;
+    }
+
+    return ngx_paste_await(task, op,
+                           ngx_paste_db_send(poll->store, poll->lane, &query,
+                                             ngx_paste_op_done, op));
 }
 
 
@@ -74,6 +108,12 @@ polled(ngx_paste_task_t *task, void *data)
     const PGresult          *rows = task->result;
     uint64_t                 epoch;
     int                      news;
+
+    if (task->rc != NGX_OK
+        && ngx_paste_since(poll->began) > POLL_TIMEOUT + STALL_TIME)
+    {
+        return ngx_paste_revocations_poll(task, poll);
+    }
 
     if (task->rc != NGX_OK || PQntuples(rows) == 0
         || PQgetlength(rows, 0, SECRET) != PASTE_HASH_LEN)
@@ -101,7 +141,8 @@ polled(ngx_paste_task_t *task, void *data)
     log->epoch = epoch;
 
     if (log->polled_at == 0
-        || (ngx_msec_int_t) (poll->began - log->polled_at) > 0) {
+        || ngx_paste_since(poll->began) < ngx_paste_since(log->polled_at))
+    {
         log->polled_at = poll->began;
         log->checked_at = poll->began;
     }
@@ -175,8 +216,9 @@ apply(ngx_paste_revocations_t *log, const PGresult *rows)
 
     if (log->epoch == 0) {
         log->settled = log->settling = position;
+        log->settling_since = ngx_current_msec;
 
-    } else if (ngx_current_msec - log->settling_since >= SETTLE_TIME) {
+    } else if (ngx_paste_since(log->settling_since) >= SETTLE_TIME) {
         log->settled = log->settling;
         log->settling = position;
         log->settling_since = ngx_current_msec;
@@ -191,9 +233,7 @@ ngx_paste_revocations_are_current(ngx_paste_store_t *store)
 {
     ngx_paste_revocations_t *log = &store->shared->revocations;
 
-    return log->epoch != 0
-           && (ngx_msec_int_t) (ngx_current_msec - log->checked_at)
-                  < CURRENT_FOR;
+    return log->epoch != 0 && ngx_paste_since(log->checked_at) < CURRENT_FOR;
 }
 
 

@@ -40,18 +40,22 @@ typedef struct {
 } ngx_paste_revocations_t;
 
 
-/* One poll of the log. */
+/* A worker's means of polling the log, and the poll that is in flight. */
 typedef struct {
-    ngx_paste_store_t *store;
-    ngx_msec_t         began;
-    uint64_t           epoch; /* as known when it began */
+    ngx_paste_store_t   *store;
+    ngx_paste_pg_lane_t *lane;
+    ngx_msec_t           began;
+    uint64_t             epoch; /* as known when it began */
 
     /* Called with each key that is news to this nginx. */
     void (*revoked)(ngx_paste_store_t *store, ngx_str_t key);
 } ngx_paste_poll_t;
 
 
-/* Reads the log on from the cursor, and applies it.  poll has its store set. */
+ngx_int_t ngx_paste_poll_init(ngx_conf_t *cf, ngx_paste_store_t *store,
+                              ngx_paste_poll_t *poll);
+
+/* Reads the log on from the cursor, and applies it. */
 ngx_int_t ngx_paste_revocations_poll(ngx_paste_task_t *task,
                                      ngx_paste_poll_t *poll);
 

@@ -52,9 +52,6 @@ init_zone(ngx_shm_zone_t *zone, void *old_store)
     if (old_store != NULL) {
         store->shared = slab->data;
 
-        /* The new configuration may sweep more often than the old. */
-        store->shared->next_sweep = 0;
-
         return NGX_OK;
     }
 
@@ -68,6 +65,7 @@ init_zone(ngx_shm_zone_t *zone, void *old_store)
     }
 
     shared->mutex = &slab->mutex;
+    shared->swept_at = ngx_current_msec;
 
     if (store->cache_size) {
         space = ngx_slab_alloc(slab, store->cache_size);
@@ -86,10 +84,12 @@ init_zone(ngx_shm_zone_t *zone, void *old_store)
 
 
 ngx_flag_t
-ngx_paste_take_turn(ngx_atomic_t *next, ngx_msec_t interval)
+ngx_paste_take_turn(ngx_atomic_t *taken_at, ngx_msec_t interval)
 {
-    ngx_atomic_uint_t due = *next;
+    ngx_atomic_uint_t last = *taken_at;
 
-    return (due == 0 || (ngx_msec_int_t) (ngx_current_msec - due) >= 0)
-           && ngx_atomic_cmp_set(next, due, ngx_current_msec + interval);
+    /* Half of it, so that a turn is never missed by a millisecond. */
+
+    return (last == 0 || ngx_paste_since(last) >= (ngx_msec_int_t) interval / 2)
+           && ngx_atomic_cmp_set(taken_at, last, ngx_current_msec);
 }

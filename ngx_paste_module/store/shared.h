@@ -18,8 +18,8 @@ struct ngx_paste_shared_s {
     ngx_shmtx_t *mutex; /* for writers; the master frees it if one dies */
 
     ngx_atomic_t migrated;
-    ngx_atomic_t next_poll; /* turns, as for ngx_paste_take_turn() */
-    ngx_atomic_t next_sweep;
+    ngx_atomic_t tailed_at; /* turns, as for ngx_paste_take_turn() */
+    ngx_atomic_t swept_at;
 
     ngx_paste_revocations_t revocations;
     ngx_paste_allowances_t  allowances;
@@ -32,8 +32,11 @@ struct ngx_paste_shared_s {
 ngx_int_t ngx_paste_shared_add(ngx_conf_t *cf, ngx_paste_store_t *store,
                                void *tag);
 
-/* True for one worker in each interval: the first to ask. */
-ngx_flag_t ngx_paste_take_turn(ngx_atomic_t *next, ngx_msec_t interval);
+/* For a job that every worker runs each interval: true for the first. */
+ngx_flag_t ngx_paste_take_turn(ngx_atomic_t *taken_at, ngx_msec_t interval);
+
+/* Signed: the moment may come from a worker whose cached time is later. */
+#define ngx_paste_since(moment) ((ngx_msec_int_t) (ngx_current_msec - (moment)))
 
 
 #endif
