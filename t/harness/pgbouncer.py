@@ -1,6 +1,6 @@
 """PgBouncer in transaction mode, in front of a cluster."""
 
-from typing import Any
+from typing import Any, cast
 
 from .postgres import Database, Postgres
 from .process import Command, Server
@@ -31,5 +31,6 @@ class PgBouncer(Server):
     def command(self) -> Command:
         return ["/usr/sbin/pgbouncer", "pgbouncer.ini"]
 
-    def conninfo(self, database: Database) -> str:
-        return f"{database.conninfo} port={self.port}"
+    def database(self, database: Database) -> Database:
+        """The same database, as seen through the pool."""
+        return Database(cast(Postgres, self), database.name)

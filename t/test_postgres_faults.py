@@ -1,0 +1,216 @@
+"""Connections that are cut, refused, slow or closed, and the breaker."""
+
+import itertools
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from harness import wait_until
+from harness.relay import DOWN, UP, Relay
+
+
+@pytest.fixture(scope="module")
+def cluster(module_servers):
+    return module_servers.postgres()
+
+
+@pytest.fixture
+def direct(servers, cluster):
+    return servers.nginx(cluster.database(), None, store="cache off;")
+
+
+def waiting_for_a_lock(database):
+    return database.cluster.admin.value(
+        "SELECT count(*) FROM pg_stat_activity"
+        " WHERE datname = %s AND wait_event_type = 'Lock'", database.name)
+
+
+def hold_writes(database):
+    """A connection that lets reads through, and writes when it is closed."""
+    holder = database.connect()
+    holder.cursor().execute("BEGIN; LOCK paste.items IN SHARE MODE")
+    return closing(holder)
+
+
+def create(nginx, content="text"):
+    return nginx.post("v1/pastes", json={"content": content})
+
+
+def test_a_restart_between_requests_fails_none(direct, cluster):
+    link = direct.shorten("https://example.com/")
+    direct.admin.get("v1/links").expect(200)
+
+    cluster.restart()
+    wait_until(lambda: direct.get(link["id"]).status == 302)
+
+    create(direct).expect(201)
+    direct.admin.get("v1/links").expect(200)
+
+
+def test_an_idle_connection_may_be_closed_unnoticed(direct):
+    create(direct).expect(201)
+
+    assert direct.sql(
+        "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity"
+        " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        " AND query LIKE '%insert_items%'") == [(True,)]
+
+    create(direct).expect(201)
+    assert "[error]" not in direct.log()
+
+
+def test_a_slow_write_fails_alone(direct):
+    link = direct.shorten("https://example.com/")
+
+    with hold_writes(direct.database), ThreadPoolExecutor() as pool:
+        slow = pool.submit(create, direct)
+        wait_until(lambda: direct.get(link["id"]).expect(302) and slow.done())
+        slow.result().expect(503)
+
+        # The server has given it up too.
+        wait_until(lambda: not waiting_for_a_lock(direct.database))
+
+    create(direct).expect(201)
+    assert " is down" not in direct.log()
+
+
+def test_a_lane_that_is_refused_fails_alone(direct, cluster):
+    link = direct.shorten("https://example.com/")
+    alter = f"ALTER DATABASE {direct.database.name} CONNECTION LIMIT "
+    cluster.admin.sql(alter + "1")
+
+    direct.admin.get("v1/links").expect(503)
+    direct.get(link["id"]).expect(302)
+    create(direct).expect(201)
+
+    cluster.admin.sql(alter + "-1")
+    wait_until(lambda: direct.admin.get("v1/links").status == 200)
+
+    assert "too many connections" in direct.log()
+    assert " is down" not in direct.log()
+
+
+def test_a_frozen_server_opens_the_breaker(servers, direct, cluster):
+    create(direct).expect(201)
+    servers.callback(cluster.thaw)
+    cluster.freeze()
+    wait_until(lambda: " is down" in direct.log())
+
+    create(direct, "refused").expect(503)
+
+    cluster.thaw()
+    wait_until(lambda: " is back" in direct.log())
+    create(direct).expect(201)
+
+    # It was not left in a socket for the server to find.
+    assert direct.sql("SELECT count(*) FROM paste.items") == [(2,)]
+
+
+def test_every_worker_recovers_unasked(servers, cluster):
+    nginx = servers.nginx(cluster.database(), None, workers=2)
+
+    def said(text):
+        return {line.split()[3] for line in nginx.log().splitlines()
+                if text in line}
+
+    cluster.stop()
+
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            wait_until(lambda: list(pool.map(create, [nginx] * 8))
+                       and len(said(" is down")) == 2)
+    finally:
+        cluster.start()
+
+    wait_until(lambda: len(said(" is back")) == 2)
+    assert nginx.log().count(" is down") == 2
+
+
+def test_a_worker_finishes_its_write_before_it_exits(direct):
+    [worker] = direct.workers()
+
+    with ThreadPoolExecutor() as pool:
+        with hold_writes(direct.database):
+            pending = pool.submit(create, direct)
+            wait_until(lambda: waiting_for_a_lock(direct.database))
+            direct.process.send_signal(signal.SIGHUP)
+            wait_until(lambda: worker not in direct.workers())
+
+        pending.result().expect(201)
+
+    wait_until(lambda: not worker.is_running(), timeout=10)
+
+
+class Exchanges:
+    """Each is true if it got its full answer, and false for a 503."""
+
+    def __init__(self, nginx, cursor):
+        self.nginx = nginx
+        self.cursor = cursor
+        self.link = nginx.shorten("https://example.com/a")["id"]
+
+    def read(self):
+        answer = self.nginx.get(self.link)
+        assert answer.status == 503 or (
+            answer.headers["Location"] == "https://example.com/a"), answer
+        return answer.status != 503
+
+    def write(self):
+        answer = create(self.nginx)
+
+        if answer.status == 503:
+            return False
+
+        key = "default/" + answer.expect(201).json()["id"]
+        self.cursor.execute("SELECT FROM paste.items WHERE key = %s", [key])
+        assert self.cursor.rowcount == 1
+        return True
+
+
+def through_relay(servers, cluster):
+    database = cluster.database()
+    relay = servers.enter_context(Relay(cluster.port))
+    nginx = servers.nginx(
+        None, None, location="paste_visits off;",
+        store=f'postgres "{database.conninfo} port={relay.port} '
+              'sslmode=disable"; cache off; sweep off;')
+    connection = servers.enter_context(closing(database.connect()))
+    return relay, Exchanges(nginx, connection.cursor())
+
+
+@pytest.mark.parametrize("direction", [UP, DOWN])
+@pytest.mark.parametrize("exchange", [Exchanges.read, Exchanges.write])
+def test_cut_at_every_byte(servers, cluster, exchange, direction):
+    relay, exchanges = through_relay(servers, cluster)
+    length = 0
+
+    while True:
+        wait_until(lambda: exchange(exchanges))
+        relay.cut(direction, length)
+        answered = exchange(exchanges)
+
+        if not relay.mend():
+            break
+
+        # Otherwise it was a background query that was cut.
+        length += not answered
+
+    assert answered and length > 40
+
+
+@pytest.mark.parametrize("direction", [UP, DOWN])
+def test_cut_while_connecting(servers, cluster, direction):
+    """Each cut here opens the breaker for a moment, hence the stride."""
+    relay, exchanges = through_relay(servers, cluster)
+
+    for length in itertools.count(0, 29):
+        relay.drop()
+        relay.cut(direction, length)
+        exchanges.read()
+        was_cut = relay.mend()
+        wait_until(exchanges.read)
+
+        if not was_cut and length > 400:
+            break
