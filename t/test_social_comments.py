@@ -1,11 +1,13 @@
 """Threads, votes, their paste's guards, and moderation."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from harness import wait_until
-from harness.social import Member, count, settle, walk
+from harness.openapi import Document
+from harness.social import Member, count, expire, settle, walk
 
 
 @pytest.fixture(scope="module")
@@ -179,9 +181,12 @@ def test_a_bad_vote_is_refused(ann, paste, body):
     assert answer.expect(400).json()["field"] == "value"
 
 
-def test_the_longest_comment_may_be_all_escapes(site, ann, paste):
+def test_the_longest_comment_is_measured_in_bytes(site, ann, paste):
     ann.comment(paste, "é" * 5000)
+    refusal = ann.post(f"v1/pastes/{paste}/comments",
+                       json={"text": "é" * 5000 + "x"}).expect(400)
 
+    assert "10000" in refusal.text.replace(",", "")
     assert texts(site, paste) == ["é" * 5000]
 
 
@@ -268,8 +273,7 @@ def test_comments_are_down_while_their_paste_is(site, ann, paste):
 
 
 @pytest.mark.parametrize("end", ["deletion", "expiry"])
-def test_comments_go_with_their_paste(site, owner, ann, end):
-    paste = owner.publish(expires_in=2 if end == "expiry" else "1h")
+def test_comments_go_with_their_paste(site, owner, ann, paste, end):
     comment = ann.comment(paste)
     ann.vote(comment, 1)
     site.post(f"v1/comments/{comment}/reports",
@@ -277,6 +281,8 @@ def test_comments_go_with_their_paste(site, owner, ann, end):
 
     if end == "deletion":
         owner.delete(f"v1/pastes/{paste}").expect(204)
+    else:
+        expire(site, paste)
 
     wait_until(lambda: site.get(f"raw/{paste}").status == 404)
     assert statuses(ann, paste, comment) == [404] * 6
@@ -291,7 +297,7 @@ def test_a_slug_used_again_starts_a_new_thread(site, owner, ann):
     secret = owner.comment("reused", "secret")
     owner.comment("reused", "secret", secret)
 
-    with site.database.connect() as connection:
+    with closing(site.database.connect()) as connection:
         # Keeps the old thread from being reclaimed.
         connection.cursor().execute(
             "SELECT pg_advisory_lock(hashtextextended('paste.social', 0))")
@@ -308,7 +314,6 @@ def test_a_slug_used_again_starts_a_new_thread(site, owner, ann):
                                      cursor=f"0_{number}")
         assert "secret" not in texts(site, "reused", cursor="-1")
 
-    connection.close()
     settle(site)
     assert texts(site, "reused") == ["new"]
 
@@ -359,3 +364,32 @@ def test_a_comment_can_be_taken_down_and_restored(site, ann, bob, paste):
 
     site.admin.delete(takedown).expect(204)
     assert texts(site, paste) == ["rude", "reply"]
+
+
+def test_a_suspended_author_s_comments_are_hidden_meanwhile(site, paste):
+    member = Member(site)
+    member.comment(paste, "spam")
+
+    for suspended, shown in ((True, [None]), (False, ["spam"])):
+        site.admin.patch(f"v1/admin/users/{member.name}",
+                         json={"suspended": suspended}).expect(200)
+        assert texts(site, paste) == shown
+
+
+def test_answers_are_as_the_api_describes_them(site, owner, ann, paste):
+    document = Document(site)
+    ann.follow(owner)
+    comment = ann.comment(paste)
+    site.post(f"v1/comments/{comment}/reports", json={"reason": "x"})
+
+    for client, route in (
+            (ann, "v1/feed"), (site, "v1/users/{name}"),
+            (site, "v1/users/{name}/pastes"),
+            (site, "v1/users/{name}/followers"),
+            (site, "v1/pastes/{id}/comments"), (ann, "v1/comments/{comment}"),
+            (site.admin, "v1/admin/comments")):
+        answer = client.get(route.format(name=owner.name, id=paste,
+                                         comment=comment)).expect(200)
+
+        assert answer.json().get("items") != []
+        document.check_answer(f"GET {route}", answer)

@@ -3,12 +3,14 @@
 Nothing here calls paste.fan_out() itself: that is nginx's job.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import permutations
 
 import pytest
 
 from harness import wait_until
-from harness.social import Member, count
+from harness.social import Member, count, drain, expire
 
 CROWD = 200
 
@@ -36,11 +38,6 @@ def reader(site, author):
              CROWD, author.id)
 
     return member
-
-
-def drained(site):
-    wait_until(lambda: not count(site, "posts WHERE state = 'w'"),
-               what="the outbox to drain")
 
 
 @contextmanager
@@ -86,7 +83,7 @@ def test_a_batch_whose_worker_dies_is_delivered_once(servers, site, author,
         node.wait_healthy()
 
     publish(60)
-    drained(site)
+    drain(site)
 
     assert sorted(reader.feed()) == sorted(pastes)
     assert count(site, "feed_entries") == CROWD * 120
@@ -111,7 +108,7 @@ def test_a_popular_author_is_merged_in_instead(site, author, reader):
         site.sql("UPDATE paste.social_settings SET popular_above = %s",
                  threshold)
         pastes.insert(0, author.publish())
-        drained(site)
+        drain(site)
 
         assert count(site, "feed_entries") == CROWD * entries
         assert reader.feed() == reader.feed(limit=1) == pastes
@@ -120,7 +117,7 @@ def test_a_popular_author_is_merged_in_instead(site, author, reader):
 def test_a_stored_feed_is_bounded_and_loses_nothing(site, author, reader):
     site.sql("UPDATE paste.social_settings SET feed_length = 10")
     pastes = [author.publish() for _ in range(35)]
-    drained(site)
+    drain(site)
 
     assert 0 < count(site, "feed_entries WHERE reader = %s", reader.id) <= 10
     assert reader.feed(limit=4) == pastes[::-1]
@@ -138,3 +135,93 @@ def test_a_large_thread_is_reclaimed_in_the_background(site, author):
 
     wait_until(lambda: not count(site, "threads"))
     assert count(site, "comments") == 0
+
+
+def test_nodes_that_race_deliver_each_post_once(servers, site):
+    nodes = [site, servers.beside(site), servers.beside(site)]
+    members = [Member(site) for _ in range(6)]
+
+    for one, other in permutations(members, 2):
+        one.follow(other)
+
+    def publish(number):
+        author = members[number % len(members)]
+        made = nodes[number // 2 % len(nodes)].client(author.key).paste(
+            "x", visibility="public")
+        return made["id"], author
+
+    with ThreadPoolExecutor(6) as pool:
+        pastes = list(pool.map(publish, range(120)))
+
+    drain(site)
+
+    assert count(site, "feed_entries") == 120 * 5
+    assert count(site, "feeds WHERE length = 100") == 6
+
+    for reader in members:
+        assert sorted(reader.feed()) == sorted(
+            paste for paste, author in pastes if author is not reader)
+
+    assert not any("query failed" in node.log() for node in nodes)
+
+
+def test_a_crash_of_the_database_loses_no_post(servers):
+    cluster = servers.postgres()
+    site = servers.nginx(cluster.database(), http="paste_social on;")
+    author, reader = Member(site), Member(site)
+    reader.follow(author)
+
+    with stalled(site, reader) as batch:
+        pastes = [author.publish() for _ in range(5)]
+        batch()
+        cluster.kill()
+
+    cluster.start()
+    drain(site)
+    wait_until(lambda: reader.get("v1/feed").status == 200)
+
+    assert count(site, "feed_entries") == 5
+    assert sorted(reader.feed()) == sorted(pastes)
+
+
+def test_a_follow_during_the_fan_out_gives_the_whole_feed(site, author,
+                                                          reader):
+    newcomer = Member(site)
+
+    with ThreadPoolExecutor(2) as pool:
+        with stalled(site, reader) as batch:
+            paste = author.publish()
+            batch()
+            changes = [
+                pool.submit(newcomer.follow, author),
+                pool.submit(reader.delete, f"v1/following/{author.name}")]
+
+        changes[0].result()
+        changes[1].result().expect(204)
+
+    drain(site)
+
+    assert (newcomer.feed(), reader.feed()) == ([paste], [])
+    assert count(site, "feed_entries WHERE reader = %s", reader.id) == 0
+
+
+def test_nothing_runs_until_it_is_turned_on(servers):
+    site = servers.nginx(store="sweep 1s;")
+    author = Member(site)
+    author.publish()
+    assert count(site, "posts") == 0
+
+    site.sql("INSERT INTO paste.posts (author, site, at, key)"
+             " VALUES (%s, 'default', now(), 'default/x')", author.id)
+
+    # Two sweeps span a turn of the fan-out.
+    for _ in range(2):
+        paste = author.publish()
+        expire(site, paste)
+        wait_until(lambda: not count(site, "items WHERE key = %s",
+                                     f"default/{paste}"))
+
+    assert count(site, "posts WHERE state = 'w'") == 1
+
+    site.reload(location="paste_social on;")
+    drain(site)

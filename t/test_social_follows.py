@@ -4,8 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import wait_until
-from harness.social import PASSWORD, Member, count, settle, walk
+from harness.social import Member, count, expire, settle, walk
 
 
 @pytest.fixture(scope="module")
@@ -182,10 +181,10 @@ def test_a_removed_friend_loses_sight_at_once(site, ann, bob):
 
 def test_a_paste_leaves_lists_when_it_expires(site, ann, bob):
     ann.follow(bob)
-    paste = bob.publish(expires_in=2)
-
+    paste = bob.publish()
     assert ann.feed() == [paste]
-    wait_until(lambda: site.get(f"raw/{paste}").status == 404)
+
+    expire(site, paste)
     assert ann.feed() == listed(site, bob) == []
 
 
@@ -293,7 +292,7 @@ def test_signing_in_brings_public_pastes_to_the_profile(site, ann):
     cookie = made.expect(303).headers["Set-Cookie"].split(";")[0]
     settle(site)
 
-    site.post("v1/sessions", json={"name": ann.name, "password": PASSWORD},
+    site.post("v1/sessions", json={"key": ann.key},
               headers={"Cookie": cookie, "Origin": site.url[:-1]}).expect(201)
 
     assert listed(site, ann) == [made.headers["Location"].split("/")[-1]]

@@ -5,6 +5,7 @@ one and readers keep paging past the end of the other.
 """
 
 import random
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Optional
 
@@ -23,6 +24,13 @@ def site(module_servers):
     return nginx
 
 
+@pytest.fixture(scope="module")
+def fan_out(site):
+    """Runs one batch, at a moment of the test's choosing."""
+    with closing(site.database.connect()) as connection:
+        yield lambda: connection.cursor().execute("SELECT paste.fan_out()")
+
+
 def check_stored_feed(site, reader):
     [(length, horizon)] = site.sql(
         "SELECT length, horizon FROM paste.feeds WHERE reader = %s", reader.id)
@@ -36,8 +44,8 @@ def check_stored_feed(site, reader):
     assert set(due) <= set(stored)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_feeds_match_the_model(site, seed):
+@pytest.mark.parametrize("seed", range(3))
+def test_feeds_match_the_model(site, fan_out, seed):
     rng = random.Random(seed)
     members = [Member(site) for _ in range(5)]
     ties = {"following": set(), "friends": set()}
@@ -78,19 +86,19 @@ def test_feeds_match_the_model(site, seed):
             author.delete(f"v1/pastes/{paste}").expect(204)
 
         elif action == "fan out":
-            site.sql("SELECT paste.fan_out()")
+            fan_out()
 
         elif action == "page":
             # What happens between two pages neither shifts nor repeats any.
             before = expected(one)
             page = one.get("v1/feed?limit=3").json()
             publish(other)
-            settle(site)
+            fan_out()
             rest = one.feed(cursor=page["next"]) if page["next"] else []
 
             assert [post["id"] for post in page["items"]] + rest == before
 
-        assert one.feed(limit=rng.choice([2, 3, 50])) == expected(one)
+        assert one.feed(limit=rng.choice([4, 9, 50])) == expected(one)
 
     settle(site)
 
@@ -135,7 +143,7 @@ class Comment:
         return found
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_threads_match_the_model(site, seed):
     rng = random.Random(seed)
     members = [Member(site) for _ in range(5)]

@@ -1,6 +1,7 @@
 """Accounts that follow and comment, for the tests of paste_social."""
 
 import itertools
+import secrets
 from typing import Any, Optional
 from urllib.parse import urlencode
 
@@ -8,20 +9,21 @@ from .client import Client
 from .nginx import Nginx
 from .process import wait_until
 
-PASSWORD = "correct horse battery"
-
 _numbers = itertools.count(1)
 
 
 class Member(Client):
-    """A new account, and a client with its key."""
+    """A new account and its key.  It has no password, which is slow to hash."""
 
     def __init__(self, nginx: Nginx, name: str = "") -> None:
         self.name = name or f"member{next(_numbers)}"
-        self.key = nginx.admin.post(
-            "v1/users", json={"name": self.name, "password": PASSWORD}
-        ).expect(201).json()["key"]
-        [(self.id,)] = nginx.sql("SELECT paste.account_named(%s)", self.name)
+        self.key = "pk_" + secrets.token_hex(16)
+        [(self.id,)] = nginx.sql("""
+            WITH account AS (
+                INSERT INTO paste.accounts (name) VALUES (%s) RETURNING id)
+            INSERT INTO paste.credentials (hash, account, kind)
+            SELECT sha256(%s), id, 'k' FROM account RETURNING account
+        """, self.name, self.key.encode())
 
         super().__init__(nginx.port, nginx.mount,
                          nginx.client(self.key).headers)
@@ -62,6 +64,20 @@ def walk(client: Client, path: str, **query: Any) -> list[Any]:
 
         assert page["next"] != query.get("cursor")
         query["cursor"] = page["next"]
+
+
+def expire(nginx: Nginx, paste: str) -> None:
+    """Brings a paste's expiry forward to now."""
+    nginx.sql("""
+        UPDATE paste.items SET expires_at = now() WHERE key = %s;
+        COMMIT;
+        SELECT paste.revoke(ARRAY[%s])""", *[f"default/{paste}"] * 2)
+
+
+def drain(nginx: Nginx) -> None:
+    """Waits for nginx to have emptied the outbox."""
+    wait_until(lambda: not count(nginx, "posts WHERE state = 'w'"),
+               timeout=120, what="the fan-out")
 
 
 def settle(nginx: Nginx) -> None:
