@@ -154,10 +154,7 @@ send_asset(ngx_paste_request_t *pr)
     if (ngx_http_gzip_ok(pr->r) == NGX_OK && gzip_of(file).len) {
         body = gzip_of(file);
 
-        if (ngx_paste_add_header(pr, paste_str("Content-Encoding"),
-                                 paste_str("gzip"))
-            != NGX_OK)
-        {
+        if (ngx_paste_set_gzip(pr) != NGX_OK) {
             return NGX_ERROR;
         }
     }

@@ -53,25 +53,10 @@ send_code(ngx_paste_task_t *task, void *data)
 
 
 static ngx_int_t
-make_code(ngx_paste_request_t *pr)
+make_code(ngx_paste_task_t *task, void *data)
 {
-    code_t *code;
-
-    code = ngx_palloc(pr->task.pool, sizeof(code_t));
-    if (code == NULL) {
-        return NGX_ERROR;
-    }
-
-    if (paste_str_is(pr->suffix, ".png")) {
-        *code = (code_t){ paste_qr_png, ngx_string("image/png") };
-
-    } else if (paste_str_is(pr->suffix, ".svg") || pr->suffix.len == 0) {
-        *code = (code_t){ paste_qr_svg, ngx_string("image/svg+xml") };
-
-    } else {
-        return ngx_paste_refuse(pr, NGX_HTTP_NOT_FOUND, NULL,
-                                "a QR code comes as .svg or .png");
-    }
+    code_t              *code = data;
+    ngx_paste_request_t *pr = ngx_paste_request(task);
 
     code->url = ngx_paste_url(pr, "", paste_key_id(pr->lookup.item.key));
 
@@ -93,7 +78,28 @@ make_code(ngx_paste_request_t *pr)
 static ngx_int_t
 find_item(ngx_paste_request_t *pr)
 {
-    ngx_paste_next(pr, make_code);
+    code_t   *code;
+    ngx_str_t id, extension = pr->params[0];
 
-    return ngx_paste_find(pr, pr->params[0], 0);
+    code = ngx_palloc(pr->task.pool, sizeof(code_t));
+    if (code == NULL) {
+        return NGX_ERROR;
+    }
+
+    id = paste_str_split(&extension, '.');
+
+    if (paste_str_is(extension, "png")) {
+        *code = (code_t){ paste_qr_png, ngx_string("image/png") };
+
+    } else if (paste_str_is(extension, "svg") || extension.len == 0) {
+        *code = (code_t){ paste_qr_svg, ngx_string("image/svg+xml") };
+
+    } else {
+        return ngx_paste_refuse(pr, NGX_HTTP_NOT_FOUND, NULL,
+                                "a QR code comes as .svg or .png");
+    }
+
+    ngx_paste_then(&pr->task, make_code, code);
+
+    return ngx_paste_find(pr, id, 0);
 }

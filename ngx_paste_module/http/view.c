@@ -161,22 +161,6 @@ ngx_paste_view_number(ngx_paste_request_t *pr, int64_t number)
 }
 
 
-static ngx_str_t
-visibility_name(const paste_item_t *item)
-{
-    switch (item->visibility) {
-    case PASTE_PUBLIC:
-        return paste_str("public");
-    case PASTE_PRIVATE:
-        return paste_str("private");
-    case PASTE_FRIENDS:
-        return paste_str("friends");
-    default:
-        return paste_str("unlisted");
-    }
-}
-
-
 ngx_int_t
 ngx_paste_view_item(ngx_paste_request_t *pr, ngx_paste_view_t *view)
 {
@@ -186,7 +170,7 @@ ngx_paste_view_item(ngx_paste_request_t *pr, ngx_paste_view_t *view)
     view->id = paste_key_id(item->key);
     view->kind =
         item->kind == PASTE_LINK ? paste_str("link") : paste_str("paste");
-    view->visibility = visibility_name(item);
+    view->visibility = paste_cstr(paste_visibility_name(item->visibility));
     view->burn = ngx_paste_view_flag(item->max_uses);
     view->password = ngx_paste_view_flag(item->password.len);
     view->encrypted = ngx_paste_view_flag(item->encrypted);

@@ -45,11 +45,16 @@ export const button = (label, action, classes = "") =>
   el(`button${classes}`,
     { type: "button", onclick: () => attempt(toast, action) }, label);
 
-/** Puts message in the form's alert, and the focus on the field at fault. */
+/**
+ * Puts message in the form's alert, and the focus on the field at fault, which
+ * it calls by its label: "slug: is taken" becomes "Custom address is taken".
+ */
 export function showRefusal(form, message, field) {
   const control = field && form.elements[field];
+  const label = control?.labels?.[0]?.firstChild.nodeValue?.trim();
 
-  form.querySelector("[role=alert]").textContent = message;
+  form.querySelector("[role=alert]").textContent =
+    label ? message.replace(`${field}:`, label) : message;
 
   for (const other of form.elements) other.ariaInvalid = null;
 

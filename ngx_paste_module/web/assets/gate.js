@@ -4,12 +4,12 @@
 // is large or not text, as its bytes.  Either is shown in place, which keeps the
 // key in the address and leaves no form for Reload to send again.
 
-import { request } from "./api.js";
+import { refusal, request } from "./api.js";
 import { checkKey } from "./cipher.js";
 import { attempt, onSubmit, showRefusal } from "./dom.js";
 import { fragmentKey } from "./fragment.js";
 import { decode } from "./media.js";
-import { start } from "./page.js";
+import { start, unlocked } from "./page.js";
 import { Viewer } from "./viewer.js";
 
 function showPage(html) {
@@ -56,14 +56,21 @@ export default function (form) {
       headers: { Accept: "text/html" },
     });
     const bytes = new Uint8Array(await response.arrayBuffer());
+    const type = response.headers.get("Content-Type") ?? "";
 
-    if (response.headers.get("Content-Type").startsWith("text/html")) {
+    if (response.ok) unlocked.password = values.password ?? "";
+
+    if (type.startsWith("text/html")) {
       showPage(decode(bytes));
-    } else {
+    } else if (response.ok) {
       form.remove();
       await showRaw(element, response, bytes);
+    } else {
+      throw refusal(response.status, "");
     }
   });
+
+  form.querySelector("button").disabled = false;
 
   return attempt((message) => showRefusal(form, message), check);
 }

@@ -29,7 +29,7 @@ const edit = (link, row) => ask({
   body: [
     field("Target", { name: "target", value: link.target, required: true }),
     field("Title", { name: "title", value: link.title }),
-    field("Tags, with commas between", { name: "tags", value: link.tags.join(", ") }),
+    field("Tags", { name: "tags", value: link.tags.join(", "), placeholder: "one, two" }),
     el("label", {}, "Expires", el("select", { name: "expires_in" },
       Object.entries(EXPIRIES).map(([value, text]) => el("option", { value }, text)))),
   ],

@@ -13,6 +13,9 @@ export const root = new URL(settings.root, location);
 /** "account", "anonymous" or ""; undefined where the page is everyone's. */
 export const viewer = settings.viewer;
 
+/** The password that opened this page's paste, for what else it guards. */
+export const unlocked = { password: "" };
+
 /** The address of a path below the mount. */
 export const url = (path) => new URL(`./${path}`, root).href;
 

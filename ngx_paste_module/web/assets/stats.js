@@ -47,7 +47,8 @@ export default function (page) {
   const tell = (message) => page.querySelector("[role=alert]").append(message);
 
   return attempt(tell, async () => {
-    const stats = await api("GET", `v1/links/${page.dataset.id}/stats`);
+    const id = encodeURIComponent(page.dataset.id);
+    const stats = await api("GET", `v1/links/${id}/stats`);
 
     await setUpTabs(page.querySelector(".tabs"), (days) => {
       page.querySelector("#charts").replaceChildren(...chartsOf(stats, Number(days)));
