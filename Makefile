@@ -9,10 +9,11 @@ CFLAGS    ?= -g
 LTO       ?=
 PREFIX    ?= /usr/local
 PORT      ?= 8080
+CORES     ?= $(shell nproc)
 
 export BUILD NGINX_BIN
 
-MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) \
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(CORES)) \
              --no-builtin-rules --no-print-directory
 
 SRC        := ngx_paste_module
@@ -42,7 +43,8 @@ NGX_INCLUDES = $(addprefix -isystem ,$(shell pg_config --includedir) \
 
 
 .PHONY: all module deps run install uninstall deb clean force
-.PHONY: test check unit asan test-asan fuzzers fuzz bench lint tidy format
+.PHONY: test check unit asan test-asan test-deb fuzzers fuzz bench
+.PHONY: lint tidy format
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -161,7 +163,7 @@ deb:
 # Checking
 
 FUZZ_SECONDS ?= 10
-TESTS        ?= -n auto --dist loadfile
+TESTS        ?= -n $(CORES) --dist loadfile
 
 ASAN := BUILD=$(BUILD)/asan LTO= SANITIZE='$(SANITIZERS)'
 
@@ -180,6 +182,12 @@ asan:
 
 test-asan:
 	$(MAKE) $(ASAN) test
+
+# The examples, on the module as it was built and stripped for the package.
+test-deb: deb
+	@scripts/install-packages run test
+	dpkg-deb -x $(BUILD)/deb/libnginx-mod-http-paste_*.deb $(BUILD)/deb/root
+	BUILD=$(BUILD)/deb/root$(MODULES) $(PYTHON) -m pytest t/test_examples.py
 
 fuzzers: $(FUZZERS)
 

@@ -49,6 +49,7 @@ the shared cluster over two workers, once it has its schema.
 import functools
 import os
 
+import hypothesis
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -56,6 +57,12 @@ pytest.register_assert_rewrite("harness")
 from harness import Servers  # noqa: E402
 from harness.browser import browser, chromium, site  # noqa: E402, F401
 from harness.citus import start_citus  # noqa: E402
+
+# The same examples on every run, however busy the machine.
+hypothesis.settings.register_profile(
+    "suite", derandomize=True, deadline=None, database=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow])
+hypothesis.settings.load_profile("suite")
 
 
 @pytest.fixture(scope="session")
