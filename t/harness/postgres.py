@@ -1,5 +1,7 @@
 """A private PostgreSQL cluster, and databases in it."""
 
+import atexit
+import functools
 import itertools
 import os
 import signal
@@ -58,7 +60,7 @@ class Database:
 
 
 class Postgres(Server):
-    """Made by initdb at the first start, or as a standby of primary."""
+    """Made at the first start: empty, or as a standby of primary."""
 
     stop_signal = signal.SIGINT
     user = "postgres"
@@ -85,8 +87,7 @@ class Postgres(Server):
             self.run(PG_BIN / "pg_basebackup", "-D", self.data, "-R", "-N",
                      "-c", "fast", "-d", self.primary.admin.conninfo)
         else:
-            self.run(PG_BIN / "initdb", "-D", self.data, "-U", "postgres",
-                     "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "-N")
+            self.run("cp", "-a", _template(), self.data)
 
     def start(self) -> None:
         if not self.data.exists():
@@ -113,3 +114,13 @@ class Postgres(Server):
 
         self.admin.sql(f"CREATE DATABASE {name} OWNER paste")
         return Database(self, name)
+
+
+@functools.cache
+def _template() -> Path:
+    """An empty cluster: copying one is much quicker than initdb."""
+    model = Postgres()
+    atexit.register(model.close)
+    model.run(PG_BIN / "initdb", "-D", model.data, "-U", "postgres",
+              "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "-N")
+    return model.data
