@@ -76,8 +76,10 @@ def counted(rig: Rig, nginx: Nginx, load: Load) -> Load:
 
 def warm(nginx: Nginx, ids: Sequence[str]) -> None:
     """Has all but a few of the links cached, and given a row of visits."""
-    while Wrk(nginx, HOLE, ids, uniform=True)(6).count < 4 * len(ids):
-        pass
+    load, sent = Wrk(nginx, HOLE, ids, uniform=True), 0
+
+    while sent < 5 * len(ids):
+        sent += load(2).count
 
 
 @row

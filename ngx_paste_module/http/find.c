@@ -87,7 +87,13 @@ try_lower_case(ngx_paste_request_t *pr)
 static ngx_int_t
 must_be_slug(ngx_paste_request_t *pr)
 {
-    return pr->lookup.item.custom ? NGX_OK : NGX_HTTP_NOT_FOUND;
+    if (pr->lookup.item.custom) {
+        return NGX_OK;
+    }
+
+    pr->lookup.item.kind = 0;
+
+    return NGX_HTTP_NOT_FOUND;
 }
 
 

@@ -99,7 +99,7 @@ redirect(ngx_paste_request_t *pr)
     if (link->rules.len) {
         visitor.languages = ngx_paste_header(r, paste_str("accept-language"));
         target = paste_rules_choose(link->rules, &visitor,
-                                    (uint32_t) ngx_random() << 1, target);
+                                    (uint32_t) ngx_random(), target);
     }
 
     if (link->forward_path && pr->suffix.len > 1 && pr->suffix.data[0] == '/') {

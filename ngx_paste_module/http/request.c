@@ -20,6 +20,7 @@ static ngx_paste_request_t *create(ngx_http_request_t   *r,
                                    ngx_paste_loc_conf_t *conf);
 static void                 cleanup(void *data);
 static ngx_int_t            begin(ngx_paste_request_t *pr);
+static ngx_int_t            add_slash(ngx_paste_request_t *pr);
 static ngx_int_t            caught_up(ngx_paste_request_t *pr);
 static ngx_int_t            dispatch(ngx_paste_request_t *pr);
 static ngx_int_t            admit(ngx_paste_request_t *pr);
@@ -114,7 +115,9 @@ create(ngx_http_request_t *r, ngx_paste_loc_conf_t *conf)
 
     ngx_http_set_ctx(r, pr, ngx_http_paste_module);
 
-    if (!r->discard_body) {
+    /* Whether a client that has closed its half is served is up to the site. */
+
+    if (!r->discard_body && !conf->fallthrough) {
         r->read_event_handler = ngx_http_test_reading;
     }
 
@@ -167,8 +170,7 @@ begin(ngx_paste_request_t *pr)
     ngx_str_t uri = pr->r->uri, mount = pr->conf->mount;
 
     if (uri.len < mount.len) {
-        pr->dialect = &ngx_paste_dialect_form;
-        return ngx_paste_send_redirect(pr, NGX_HTTP_MOVED_PERMANENTLY, mount);
+        return add_slash(pr);
     }
 
     pr->path = paste_bytes(uri.data + mount.len, uri.len - mount.len);
@@ -191,6 +193,22 @@ begin(ngx_paste_request_t *pr)
     ngx_paste_finally(pr, caught_up);
 
     return ngx_paste_tail_catch_up(&pr->task, pr->store);
+}
+
+
+static ngx_int_t
+add_slash(ngx_paste_request_t *pr)
+{
+    ngx_str_t mount = pr->conf->mount, query = pr->r->args;
+
+    pr->dialect = &ngx_paste_dialect_form;
+
+    return ngx_paste_send_redirect(
+        pr, NGX_HTTP_MOVED_PERMANENTLY,
+        paste_cstr(paste_format(&pr->task.memory, "%.*s%s%.*s", (int) mount.len,
+                                mount.data, query.len ? "?" : "",
+                                (int) query.len,
+                                query.len ? (char *) query.data : "")));
 }
 
 
@@ -291,10 +309,6 @@ conclude(ngx_paste_request_t *pr)
         pr->store_down = rc == NGX_PASTE_UNAVAILABLE;
         pr->lookup.item.kind = 0;
 
-        if (!r->discard_body) {
-            r->read_event_handler = ngx_http_block_reading;
-        }
-
         r->write_event_handler = ngx_http_core_run_phases;
 
         return NGX_DECLINED;
@@ -317,10 +331,12 @@ resume(ngx_paste_task_t *task, ngx_int_t rc)
     rc = task->detached ? NGX_ERROR : ngx_paste_run(task, rc);
 
     if (rc == NGX_DECLINED) {
-        r->phase_handler++;
-    }
+        /* Finalizing with this code would forget the site's proxy_pass. */
 
-    if (rc != NGX_AGAIN) {
+        r->phase_handler++;
+        ngx_http_core_run_phases(r);
+
+    } else if (rc != NGX_AGAIN) {
         ngx_http_finalize_request(r, rc);
     }
 
