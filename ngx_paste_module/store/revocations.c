@@ -16,7 +16,10 @@
 #define POLL_TIMEOUT 2000
 
 /* A timeout noticed this much later is the worker's own stall. */
-#define STALL_TIME 200
+#define STALL_TIME 500
+
+/* Enough for an open breaker to try the server again. */
+#define RECONNECT_TIME 1000
 
 #define SETTLE_TIME 300
 
@@ -34,6 +37,7 @@ enum {
 
 
 static ngx_int_t polled(ngx_paste_task_t *task, void *data);
+static void      record_failure(ngx_paste_revocations_t *log, ngx_msec_t began);
 static void      restart(ngx_paste_revocations_t *log, const PGresult *rows);
 static int       apply(ngx_paste_revocations_t *log, const PGresult *rows);
 
@@ -118,7 +122,7 @@ polled(ngx_paste_task_t *task, void *data)
     if (task->rc != NGX_OK || PQntuples(rows) == 0
         || PQgetlength(rows, 0, SECRET) != PASTE_HASH_LEN)
     {
-        log->checked_at = ngx_current_msec;
+        record_failure(log, poll->began);
         return NGX_PASTE_UNAVAILABLE;
     }
 
@@ -145,6 +149,7 @@ polled(ngx_paste_task_t *task, void *data)
     {
         log->polled_at = poll->began;
         log->checked_at = poll->began;
+        log->tried_at = poll->began;
     }
 
     ngx_shmtx_unlock(shared->mutex);
@@ -154,6 +159,23 @@ polled(ngx_paste_task_t *task, void *data)
     }
 
     return NGX_OK;
+}
+
+
+/* After a stall a breaker may be open for an outage that is long over. */
+
+static void
+record_failure(ngx_paste_revocations_t *log, ngx_msec_t began)
+{
+    if ((ngx_msec_int_t) (began - log->tried_at) >= CURRENT_FOR) {
+        log->woke_at = began;
+    }
+
+    log->tried_at = ngx_current_msec;
+
+    if (ngx_paste_since(log->woke_at) >= RECONNECT_TIME) {
+        log->checked_at = ngx_current_msec;
+    }
 }
 
 

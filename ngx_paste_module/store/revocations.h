@@ -35,6 +35,8 @@ typedef struct {
 
     ngx_atomic_t polled_at;  /* when the last poll that was answered began */
     ngx_atomic_t checked_at; /* that, or when the last one failed */
+    ngx_atomic_t tried_at; /* the same, with the failures that did not count */
+    ngx_atomic_t woke_at;  /* when polling went on after a stall */
 
     _Atomic int64_t slots[NGX_PASTE_REVOCATION_SLOTS];
 } ngx_paste_revocations_t;
