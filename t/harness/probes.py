@@ -26,9 +26,16 @@ def served_from(client: Client, path: str, tier: str) -> Response:
     return wait_until(attempt, what=f"{path} to come from {tier}")[0]
 
 
+def has_state(client: Client, **states: str) -> bool:
+    """Whether /healthz gives these states, such as redis="down"."""
+    answer = client.get("healthz")
+
+    return (answer.headers["Content-Type"] == "application/json"
+            and states.items() <= answer.json().items())
+
+
 def wait_state(client: Client, **states: str) -> None:
-    """Waits until /healthz gives these states, such as redis="down"."""
-    wait_until(lambda: states.items() <= client.get("healthz").json().items(),
+    wait_until(lambda: has_state(client, **states),
                what=f"/healthz to say {states}")
 
 
