@@ -206,7 +206,8 @@ def test_a_body_that_is_no_json_object_is_refused(untouched, path, body):
 
 def test_other_refusals_store_nothing_either(untouched):
     def detail(status, path, fields):
-        return untouched.post(path, json=fields).expect(status).json()["detail"]
+        answer = untouched.post(path, json=fields)
+        return answer.expect(status).json()["detail"]
 
     assert "1024" in detail(413, "v1/pastes", {"content": "x" * 1025})
     assert "1000" in detail(400, "v1/links", [{"target": TARGET}] * 1001)

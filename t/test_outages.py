@@ -87,7 +87,7 @@ def test_without_postgres_the_answer_is_503_and_never_404(servers, postgres,
     wait_until(lambda: "is down" in nginx.log())
 
     for answer in (
-            nginx.get(uncached), nginx.get("missing"), nginx.get("raw/missing"),
+            nginx.get(uncached), nginx.get("missing"), nginx.get("raw/none"),
             nginx.get("v1/links/missing"), nginx.get("api/long-url/missing"),
             nginx.post(burn), nginx.admin.delete(f"v1/links/{cached}"),
             nginx.post("v1/links", json={"target": TARGET, "slug": "refused"}),
