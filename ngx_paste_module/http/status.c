@@ -274,7 +274,7 @@ put_lag(page_t *page, const ngx_paste_shared_t *shared)
     }
 
     put(page, "paste_revocation_lag_seconds %.3f",
-        ngx_max((ngx_msec_int_t) (ngx_current_msec - polled), 0) / 1e3);
+        ngx_max(ngx_paste_since(polled), 0) / 1e3);
 }
 
 

@@ -2,6 +2,9 @@
  * All of sql/ goes to the server as one DO block, so it is one transaction,
  * under a lock that makes nodes starting together take turns.  A node older
  * than the schema leaves the newer functions alone.
+ *
+ * The shared zone remembers which script has run, so a reload that brings
+ * another module, or turns "migrate" on, runs its own.
  */
 
 #include <ngx_config.h>
@@ -14,9 +17,16 @@
 #include "store/shared.h"
 
 
+/* Any other encoding would refuse some text, and with it a whole batch. */
 #define OPENING                                                                \
     "DO $migrate$ DECLARE applied integer := 0; BEGIN"                         \
-    " PERFORM pg_advisory_xact_lock(hashtext('paste.migrations'));"            \
+    " IF getdatabaseencoding() NOT IN ('UTF8', 'SQL_ASCII') THEN"              \
+    " RAISE 'the encoding of the database is %%, and must be UTF8',"           \
+    " getdatabaseencoding(); END IF;"
+
+#define LOCK " PERFORM pg_advisory_xact_lock(hashtext('paste.migrations'));"
+
+#define FIND_VERSION                                                           \
     " IF to_regclass('paste.migrations') IS NOT NULL THEN"                     \
     " SELECT max(version) INTO applied FROM paste.migrations; END IF;"
 
@@ -30,32 +40,51 @@
 
 #define CLOSING " UPDATE paste.state SET functions = '%016xL'; END $migrate$"
 
+/* All that "migrate off" does. */
+#define CHECK                                                                  \
+    " IF applied < %i THEN RAISE 'the schema is at version %%, this module"    \
+    " needs %i, and \"migrate\" is off', applied; END IF; END $migrate$"
+
 /* More than any of the above adds to its file. */
 #define WRAPPING_LEN 512
 
 #define version_of(file) ngx_atoi((u_char *) (file)->name, 3)
 
 
-static char     *compose(void);
-static ngx_int_t migrated(ngx_paste_task_t *task, void *store);
+typedef struct {
+    ngx_paste_pg_query_t query;
+    ngx_atomic_uint_t    mark; /* in shared->migrated; never 0 */
+} script_t;
+
+
+static ngx_int_t migrated(ngx_paste_task_t *task, void *data);
+static ngx_int_t compose(void);
+
+
+static script_t apply, check;
+
+#define script_of(store) ((store)->migrate ? &apply : &check)
 
 
 ngx_int_t
 ngx_paste_migrate(ngx_paste_task_t *task, ngx_paste_store_t *store)
 {
-    static ngx_paste_pg_query_t script;
-
+    script_t       *script = script_of(store);
     ngx_paste_op_t *op;
 
-    if (store->shared->migrated || !store->migrate) {
-        return migrated(task, store);
+    if (script->mark == 0 && compose() != NGX_OK) {
+        return NGX_ERROR;
     }
 
-    if (script.sql == NULL) {
-        script.sql = compose();
+    /* A worker on its way out leaves the mark to its successors. */
+
+    if (store->shared->migrated == script->mark
+        || (store->shared->migrated && ngx_exiting))
+    {
+        return NGX_OK;
     }
 
-    op = script.sql ? ngx_paste_op(task) : NULL;
+    op = ngx_paste_op(task);
     if (op == NULL) {
         return NGX_ERROR;
     }
@@ -65,39 +94,51 @@ ngx_paste_migrate(ngx_paste_task_t *task, ngx_paste_store_t *store)
     return ngx_paste_await(
         task, op,
         ngx_paste_db_send(store, ngx_paste_db_lane(store, NGX_PASTE_LANE_JOB),
-                          &script, ngx_paste_op_done, op));
+                          &script->query, ngx_paste_op_done, op));
 }
 
 
 static ngx_int_t
-migrated(ngx_paste_task_t *task, void *store)
+migrated(ngx_paste_task_t *task, void *data)
 {
-    ((ngx_paste_store_t *) store)->shared->migrated = 1;
+    ngx_paste_store_t *store = data;
+
+    store->shared->migrated = script_of(store)->mark;
 
     return NGX_OK;
 }
 
 
-static char *
+static void
+set_script(script_t *script, u_char *sql, u_char *last)
+{
+    *last = '\0';
+
+    script->query.sql = (char *) sql;
+    script->mark = paste_hash(paste_bytes(sql, last - sql), 0) | 1;
+}
+
+
+static ngx_int_t
 compose(void)
 {
     const paste_file_t *file;
-    size_t              size = 2 * WRAPPING_LEN;
+    size_t              size = 4 * WRAPPING_LEN;
     uint64_t            checksum = 0;
     ngx_int_t           version = 0;
-    u_char             *script, *p;
+    u_char             *sql, *p;
 
     for (file = paste_sql_files; file->name != NULL; file++) {
         size += file->content.len + WRAPPING_LEN;
         checksum = paste_hash(file->content, checksum);
     }
 
-    script = ngx_alloc(size, ngx_cycle->log);
-    if (script == NULL) {
-        return NULL;
+    sql = ngx_alloc(size, ngx_cycle->log);
+    if (sql == NULL) {
+        return NGX_ERROR;
     }
 
-    p = ngx_sprintf(script, OPENING);
+    p = ngx_sprintf(sql, OPENING LOCK FIND_VERSION);
 
     for (file = paste_sql_files; file->name && version_of(file) > 0; file++) {
         version = version_of(file);
@@ -110,7 +151,11 @@ compose(void)
         p = ngx_sprintf(p, FUNCTIONS, &file->content);
     }
 
-    ngx_sprintf(p, CLOSING "%Z", checksum);
+    p = ngx_sprintf(p, CLOSING, checksum);
+    set_script(&apply, sql, p++);
 
-    return (char *) script;
+    set_script(&check, p,
+               ngx_sprintf(p, OPENING FIND_VERSION CHECK, version, version));
+
+    return NGX_OK;
 }

@@ -9,7 +9,10 @@
 #include "store/store.h"
 
 
-/* Does nothing under "migrate off", or once any worker has done it. */
+/*
+ * Under "migrate off" it only checks the schema.  Does nothing once any worker
+ * has done it.
+ */
 ngx_int_t ngx_paste_migrate(ngx_paste_task_t *task, ngx_paste_store_t *store);
 
 
