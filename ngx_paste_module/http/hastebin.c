@@ -4,6 +4,7 @@
 
 #include "http/item.h"
 #include "http/response.h"
+#include "http/upload.h"
 #include "model/upload.h"
 
 
@@ -60,12 +61,6 @@ send_key(ngx_paste_request_t *pr)
 {
     paste_draft_t *draft = pr->task.result;
 
-    if (ngx_paste_add_header(pr, paste_str("X-Delete-Token"), draft->token)
-        != NGX_OK)
-    {
-        return NGX_ERROR;
-    }
-
     return ngx_paste_send_json(pr, NGX_HTTP_OK, key_of(&draft->item));
 }
 
@@ -73,9 +68,7 @@ send_key(ngx_paste_request_t *pr)
 static ngx_int_t
 create_document(ngx_paste_request_t *pr)
 {
-    ngx_paste_next(pr, send_key);
-
-    return ngx_paste_create_item(pr);
+    return ngx_paste_upload(pr, send_key);
 }
 
 

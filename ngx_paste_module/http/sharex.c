@@ -7,6 +7,7 @@
 
 #include "http/item.h"
 #include "http/response.h"
+#include "http/upload.h"
 #include "model/media.h"
 #include "model/upload.h"
 
@@ -58,8 +59,8 @@ decode(paste_check_t *check, const paste_field_t *table, paste_input_t *input)
 }
 
 
-/* The key that the profile was asked for with, unless ShareX would mangle it.
- */
+/* The key that it was asked for with, unless ShareX would mangle that. */
+
 static ngx_str_t
 key_to_embed(ngx_paste_request_t *pr)
 {
@@ -142,7 +143,5 @@ answer(ngx_paste_request_t *pr)
 static ngx_int_t
 upload(ngx_paste_request_t *pr)
 {
-    ngx_paste_next(pr, answer);
-
-    return ngx_paste_create_item(pr);
+    return ngx_paste_upload(pr, answer);
 }

@@ -5,6 +5,7 @@
 
 #include "http/item.h"
 #include "http/response.h"
+#include "http/upload.h"
 #include "model/upload.h"
 
 
@@ -40,33 +41,9 @@ static const ngx_paste_dialect_t raw = { paste_decode_raw,
 const ngx_paste_route_t ngx_paste_terminal_routes[] = {
     { CREATE(NGX_HTTP_POST, "", &posted) },
     { CREATE(NGX_HTTP_PUT, "", &raw) },
-    { CREATE(NGX_HTTP_PUT, "{filename}", &raw) },
+    { CREATE(NGX_HTTP_PUT, "{filename...}", &raw) },
     { 0 },
 };
-
-
-/* Checks and adds a field that came in the path or in a header. */
-static ngx_int_t
-add_field(ngx_paste_request_t *pr, const char *name, ngx_str_t value)
-{
-    json_t       *object, *checked;
-    paste_check_t check = { &pr->task.memory, &pr->input->policy,
-                            &pr->task.error };
-
-    object =
-        ngx_paste_keep(pr, json_pack("{so}", name, paste_json_string(value)));
-    if (object == NULL) {
-        return NGX_ERROR;
-    }
-
-    checked = ngx_paste_keep(pr, paste_fields_check(&check, fields, object));
-    if (checked == NULL) {
-        return pr->task.error.status ? (ngx_int_t) pr->task.error.status
-                                     : NGX_ERROR;
-    }
-
-    return json_object_update(pr->args, checked) == 0 ? NGX_OK : NGX_ERROR;
-}
 
 
 static ngx_int_t
@@ -87,13 +64,6 @@ answer(ngx_paste_request_t *pr)
 
     *paste_append(line, url) = '\n';
 
-    if (draft->token.len
-        && ngx_paste_add_header(pr, paste_str("X-Delete-Token"), draft->token)
-               != NGX_OK)
-    {
-        return NGX_ERROR;
-    }
-
     return ngx_paste_send_text(pr, NGX_HTTP_OK, paste_bytes(line, url.len + 1));
 }
 
@@ -102,35 +72,19 @@ static ngx_int_t
 create(ngx_paste_request_t *pr)
 {
     ngx_int_t rc;
-    ngx_str_t password;
+    ngx_str_t name = pr->params[0];
 
-    if (pr->input->source.content.len && json_object_get(pr->args, "content")) {
-        return ngx_paste_refuse(pr, NGX_HTTP_BAD_REQUEST, "content_base64",
-                                "is a second paste in one request");
+    if (name.len && memchr(name.data, '/', name.len) != NULL) {
+        return ngx_paste_refuse(pr, NGX_HTTP_BAD_REQUEST, "filename",
+                                "cannot have a slash when it is in the path");
     }
 
-    if (pr->params[0].len && !json_object_get(pr->args, "filename")) {
-        rc = add_field(pr, "filename", pr->params[0]);
+    if (name.len && !json_object_get(pr->args, "filename")) {
+        rc = ngx_paste_add_field(pr, "filename", name);
         if (rc != NGX_OK) {
             return rc;
         }
     }
 
-    password = ngx_paste_header(pr->r, paste_str("x-password"));
-
-    if (password.data != NULL) {
-        if (json_object_get(pr->args, "password")) {
-            return ngx_paste_refuse(pr, NGX_HTTP_BAD_REQUEST, "password",
-                                    "is given in X-Password as well");
-        }
-
-        rc = add_field(pr, "password", password);
-        if (rc != NGX_OK) {
-            return rc;
-        }
-    }
-
-    ngx_paste_next(pr, answer);
-
-    return ngx_paste_create_item(pr);
+    return ngx_paste_upload(pr, answer);
 }
