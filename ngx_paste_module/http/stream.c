@@ -8,17 +8,27 @@
 
 
 /* How much is encoded at a time. */
-#define SLICE (48 * 1024L)
+#define SLICE (16 * 1024L)
+
+/*
+ * A worker's buffers for whole chunks.  Readers beyond those get small ones,
+ * which take more calls to the store but cost no more than nginx's own.
+ */
+#define LARGE_BUFFERS 64
+#define SMALL_BUFFER  (64 * 1024L)
 
 /* Well within the lease of a burnt paste's body. */
 #define HOLD_INTERVAL 60000
 
 
+static void      release(void *data);
 static ngx_int_t fetch(ngx_paste_stream_t *stream, off_t length);
 static ngx_int_t fetched(ngx_paste_task_t *task, void *data);
 static ngx_int_t begin(ngx_paste_task_t *task, void *data);
 static ngx_int_t pump(ngx_paste_task_t *task, void *data);
-static void      release_body(void *data);
+
+
+static ngx_uint_t large_buffers;
 
 
 ngx_int_t
@@ -37,28 +47,33 @@ ngx_paste_stream(ngx_paste_stream_t *stream)
 
     pr->lookup.source = ngx_paste_body_source(item->body);
 
-    if (item->max_uses) {
-        cleanup = ngx_pool_cleanup_add(pr->r->pool, 0);
-        if (cleanup == NULL) {
-            return NGX_ERROR;
-        }
-
-        cleanup->handler = release_body;
-        cleanup->data = pr;
-
-        stream->held_at = ngx_current_msec;
+    cleanup = ngx_pool_cleanup_add(pr->r->pool, 0);
+    if (cleanup == NULL) {
+        return NGX_ERROR;
     }
+
+    cleanup->handler = release;
+    cleanup->data = stream;
+
+    stream->held_at = ngx_current_msec;
+    stream->large = large_buffers < LARGE_BUFFERS;
+    large_buffers += stream->large;
 
     return fetch(stream, stream->probe ? 1 : stream->end - stream->offset);
 }
 
 
 static void
-release_body(void *data)
+release(void *data)
 {
-    ngx_paste_request_t *pr = data;
+    ngx_paste_stream_t *stream = data;
+    const paste_item_t *item = &stream->pr->lookup.item;
 
-    ngx_paste_body_release(pr->store, pr->lookup.item.body);
+    large_buffers -= stream->large;
+
+    if (item->max_uses) {
+        ngx_paste_body_release(stream->pr->store, item->body);
+    }
 }
 
 
@@ -67,6 +82,7 @@ fetch(ngx_paste_stream_t *stream, off_t length)
 {
     ngx_paste_request_t *pr = stream->pr;
     const paste_item_t  *item = &pr->lookup.item;
+    off_t most = stream->large ? NGX_PASTE_BODY_CHUNK : SMALL_BUFFER;
 
     if (item->max_uses && ngx_current_msec - stream->held_at > HOLD_INTERVAL) {
         stream->held_at = ngx_current_msec;
@@ -76,7 +92,7 @@ fetch(ngx_paste_stream_t *stream, off_t length)
     ngx_paste_then(&pr->task, fetched, stream);
 
     return ngx_paste_body_read(&pr->task, pr->store, item->body, stream->offset,
-                               ngx_min(length, NGX_PASTE_BODY_CHUNK));
+                               ngx_min(length, most));
 }
 
 

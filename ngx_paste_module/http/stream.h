@@ -27,9 +27,8 @@ struct ngx_paste_stream_s {
     ngx_int_t (*begin)(ngx_paste_stream_t *stream);
 
     /*
-     * Writes what is sent for bytes, which is at most growth times as long,
-     * plus
-     * 4.  NULL sends them as they are.
+     * Writes what is sent for bytes: at most growth times their length, and
+     * four more.  NULL sends them as they are.
      */
     u_char *(*encode)(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);
     size_t growth;
@@ -38,6 +37,7 @@ struct ngx_paste_stream_s {
     ngx_str_t tail;
 
     unsigned probe : 1; /* the first bytes may well not be wanted */
+    unsigned large : 1; /* it reads whole chunks */
 
     ngx_str_t  unsent; /* read, and not yet encoded */
     ngx_str_t  chunk;  /* the buffers for those, and for the piece */
