@@ -45,8 +45,7 @@ sniff_image(paste_str_t s)
 }
 
 
-/* Whether more than a few bytes, and one in every so many, are not for print.
- */
+/* Whether more than a few bytes, and one in every so many, cannot print. */
 static bool
 is_noisy(paste_str_t s, size_t every)
 {

@@ -218,8 +218,7 @@ add_piece(ngx_paste_task_t *task, void *data)
     run->raw.len += piece->len;
     run->offset += piece->len;
 
-    /* Base64 takes three bytes at a time: one or two may wait for the next
-     * piece. */
+    /* Base64 takes three bytes at a time: the rest wait for the next piece. */
 
     whole = run->raw.len - run->raw.len % 3;
     append_base64(run, paste_bytes(run->raw.data, whole));

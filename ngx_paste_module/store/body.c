@@ -23,6 +23,7 @@ typedef struct {
     ngx_str_t          name;
     ngx_str_t          parts[2]; /* what is still to be sent */
     off_t              offset;
+    ngx_flag_t         in_doubt; /* an object may yet appear in the bucket */
 } writer_t;
 
 
@@ -65,11 +66,42 @@ write_chunks(ngx_paste_task_t *task, void *data)
 
 
 static ngx_int_t
+object_written(ngx_paste_task_t *task, void *data)
+{
+    writer_t *w = data;
+
+    w->in_doubt = 0;
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
 write_object(ngx_paste_task_t *task, void *data)
 {
     writer_t *w = data;
 
+    w->in_doubt = 1;
+
+    ngx_paste_then(task, object_written, w);
+
     return ngx_paste_s3_put(task, w->store->s3, w->name, w->parts);
+}
+
+
+/*
+ * This changes nothing if the body's item has been inserted.  An object in
+ * doubt keeps its lease, or it could arrive after the sweep has deleted it.
+ */
+
+static void
+abandon(void *data)
+{
+    writer_t *w = data;
+
+    if (!w->in_doubt) {
+        ngx_paste_body_release(w->store, w->name);
+    }
 }
 
 
@@ -77,13 +109,15 @@ ngx_int_t
 ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
                      const ngx_str_t parts[2], ngx_str_t *name)
 {
-    writer_t *w;
+    writer_t           *w;
+    ngx_pool_cleanup_t *cleanup;
 
     name->len = PLACE_LEN + PASTE_TOKEN_LEN;
     name->data = ngx_pnalloc(task->pool, name->len);
     w = ngx_palloc(task->pool, sizeof(writer_t));
+    cleanup = ngx_pool_cleanup_add(task->pool, 0);
 
-    if (name->data == NULL || w == NULL
+    if (name->data == NULL || w == NULL || cleanup == NULL
         || !paste_token_create(name->data + PLACE_LEN))
     {
         return NGX_ERROR;
@@ -91,7 +125,10 @@ ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
 
     ngx_memcpy(name->data, store->s3 ? IN_S3 : IN_POSTGRES, PLACE_LEN);
 
-    *w = (writer_t){ store, *name, { parts[0], parts[1] }, 0 };
+    *w = (writer_t){ store, *name, { parts[0], parts[1] } };
+
+    cleanup->handler = abandon;
+    cleanup->data = w;
 
     ngx_paste_then(task, store->s3 ? write_object : write_chunks, w);
 
@@ -169,12 +206,6 @@ ngx_paste_body_source(ngx_str_t name)
 }
 
 
-static void
-ignore_result(void *data, void *result)
-{
-}
-
-
 /* If the statement is lost, the lease just stays as it was. */
 
 static void
@@ -184,7 +215,7 @@ change_lease(ngx_paste_store_t *store, const char *sql, ngx_str_t name)
 
     (void) ngx_paste_db_send(store,
                              ngx_paste_db_lane(store, NGX_PASTE_LANE_BODY),
-                             &query, ignore_result, NULL);
+                             &query, NULL, NULL);
 }
 
 

@@ -2,7 +2,8 @@
  * The bytes of large pastes, in PostgreSQL chunks or in S3.
  *
  * A body is recorded as pending before its first byte is written.  The insert
- * of its item claims it; otherwise the sweep does, once its lease has run out.
+ * of its item claims it; otherwise the sweep does, when the writer's task has
+ * ended or, after a crash, its lease has run out.
  * A body's name says where it is, so a store that turns S3 on still finds its
  * older ones.
  */

@@ -12,14 +12,14 @@
 #define CALLS   32
 #define SILENCE 5000
 
-/* A call gets 10 s, and more for what it uploads: half a body's lease at most.
- */
+/* 10 s, and more for what a call uploads: half a body's lease at most. */
 #define TIMEOUT      10000
 #define BYTES_PER_MS 256
 #define MAX_TIMEOUT  300000
 
 /* S3 expects its clients to try again after a 500 or a 503. */
-#define ATTEMPTS 3
+#define ATTEMPTS   3
+#define RETRY_TIME 60000
 
 /* Enough of an error document to hold its code. */
 #define ERROR_SIZE 2048
@@ -37,6 +37,7 @@ typedef struct {
     ngx_paste_http_request_t request;
     const char              *headers[4];
     ngx_uint_t               attempts;
+    ngx_msec_t               started;
     size_t                   wanted; /* by a GET */
 } exchange_t;
 
@@ -128,8 +129,7 @@ ngx_paste_s3_create(ngx_conf_t *cf)
 }
 
 
-/* The lines of an AWS profile, or else "KEY_ID:SECRET", or those on two lines.
- */
+/* The lines of an AWS profile, "KEY_ID:SECRET", or those two on a line each. */
 
 static ngx_int_t
 read_credentials(ngx_conf_t *cf, ngx_str_t path, credentials_t *credentials)
@@ -257,6 +257,7 @@ prepare(ngx_paste_task_t *task, ngx_paste_s3_t *s3, const char *method,
     }
 
     x->s3 = s3;
+    x->started = ngx_current_msec;
 
     x->headers[0] = header;
     x->headers[1] = "x-amz-content-sha256: UNSIGNED-PAYLOAD";
@@ -307,7 +308,9 @@ answered(ngx_paste_task_t *task, void *data)
         return NGX_OK;
     }
 
-    if (response->status >= 500 && x->attempts < ATTEMPTS) {
+    if (response->status >= 500 && x->attempts < ATTEMPTS
+        && ngx_current_msec - x->started < RETRY_TIME)
+    {
         return attempt(task, x);
     }
 

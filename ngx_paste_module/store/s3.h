@@ -13,7 +13,7 @@
 /* Reads "s3 URL region=R credentials=FILE"; logs the cause and returns NULL. */
 ngx_paste_s3_t *ngx_paste_s3_create(ngx_conf_t *cf);
 
-/* Stores the parts end to end, in under five minutes or not at all. */
+/* Stores the parts end to end, in under six minutes or not at all. */
 ngx_int_t ngx_paste_s3_put(ngx_paste_task_t *task, ngx_paste_s3_t *s3,
                            ngx_str_t name, const ngx_str_t parts[2]);
 
