@@ -1,56 +1,29 @@
 /*
  * A tag is a hash, since CDNs limit a tag's length and alphabet.  Two keys that
- * share one cost each other a needless purge and nothing else.
+ * share one cost each other a needless purge and nothing else.  The hash must
+ * never change: caches hold tags from before an upgrade.
  */
 
 #include "model/tag.h"
 
-#include "model/item.h"
-#include "model/slug.h"
-
-
-#define PREFIX "paste-"
-#define DIGITS (PASTE_TAG_LEN - (sizeof(PREFIX) - 1))
-
-#define FNV_BASIS 0xcbf29ce484222325
-#define FNV_PRIME 0x100000001b3
-
-
-static uint64_t
-fnv1a(uint64_t hash, paste_str_t s)
-{
-    size_t i;
-
-    for (i = 0; i < s.len; i++) {
-        hash = (hash ^ s.data[i]) * FNV_PRIME;
-    }
-
-    return hash;
-}
+#include "model/hash.h"
 
 
 paste_str_t
 paste_cache_tag(const paste_pool_t *pool, paste_str_t key)
 {
     size_t      i;
-    uint64_t    hash;
-    paste_str_t id, lower, tag;
+    uint64_t    hash = paste_hash(key, 0);
+    paste_str_t tag = paste_bytes(paste_alloc(pool, PASTE_TAG_LEN), 0);
 
-    tag.len = PASTE_TAG_LEN;
-    tag.data = paste_alloc(pool, tag.len);
     if (tag.data == NULL) {
-        return paste_bytes(NULL, 0);
+        return tag;
     }
 
-    id = paste_key_id(key);
+    tag.len = paste_append(tag.data, paste_str("paste-")) - tag.data;
 
-    hash = fnv1a(FNV_BASIS, paste_bytes(key.data, key.len - id.len));
-    hash = fnv1a(hash, paste_slug_lower(pool, id, &lower) ? lower : id);
-
-    memcpy(tag.data, PREFIX, sizeof(PREFIX) - 1);
-
-    for (i = 1; i <= DIGITS; i++, hash >>= 4) {
-        tag.data[tag.len - i] = "0123456789abcdef"[hash & 0xf];
+    for (i = 0; i < 16; i++, hash <<= 4) {
+        tag.data[tag.len++] = "0123456789abcdef"[hash >> 60];
     }
 
     return tag;

@@ -12,11 +12,7 @@
 #define PASTE_TAG_LEN (sizeof("paste-0123456789abcdef") - 1)
 
 
-/*
- * "paste-" and 16 hex digits; its data is NULL when memory runs out.  A slug
- * has one tag in every letter case, because "/Doc" may have been answered by
- * "doc" until "Doc" was created.
- */
+/* "paste-" and 16 hex digits; its data is NULL when memory runs out. */
 paste_str_t paste_cache_tag(const paste_pool_t *pool, paste_str_t key);
 
 
