@@ -1,6 +1,6 @@
 /*
- * The routes of the web pages.  Creating and deleting are plain forms; the
- * other pages are filled in by scripts, from the JSON API.
+ * The routes of the web pages.  Signing in, creating and deleting are plain
+ * forms; the other pages are filled in by scripts, from the JSON API.
  */
 
 #include "http/call.h"
@@ -18,10 +18,15 @@ static ngx_int_t create(ngx_paste_request_t *pr);
 static ngx_int_t find_created(ngx_paste_request_t *pr);
 static ngx_int_t find_owned(ngx_paste_request_t *pr);
 static ngx_int_t delete_item(ngx_paste_request_t *pr);
+static ngx_int_t refuse_sign_in(ngx_paste_request_t *pr);
+static ngx_int_t sign_in(ngx_paste_request_t *pr);
 
 
 static const ngx_paste_dialect_t editor = { paste_decode_editor,
                                             refuse_editor };
+
+static const ngx_paste_dialect_t sign_in_form = { paste_decode_form_body,
+                                                  refuse_sign_in };
 
 static const paste_field_t token_fields[] = {
     { "token", &paste_type_secret, .max = 256 },
@@ -53,6 +58,10 @@ const ngx_paste_route_t ngx_paste_ui_routes[] = {
     { NGX_HTTP_POST, "-/delete/{id}", NGX_PASTE_GROUP_UI, NGX_PASTE_ANYONE,
       NGX_PASTE_RATED | NGX_PASTE_REVOKES, &ngx_paste_dialect_form,
       token_fields, delete_item },
+
+    { NGX_HTTP_POST, "-/sign-in", NGX_PASTE_GROUP_UI, NGX_PASTE_PUBLIC,
+      NGX_PASTE_REVOKES, &sign_in_form, ngx_paste_session_fields, sign_in,
+      NGX_PASTE_CALL("open_session") },
 
     { 0 },
 };
@@ -250,4 +259,33 @@ delete_item(ngx_paste_request_t *pr)
     ngx_paste_next(pr, show_deleted);
 
     return ngx_paste_call(pr, NGX_PASTE_CALL("delete_item"), pr->args);
+}
+
+
+static ngx_int_t
+refuse_sign_in(ngx_paste_request_t *pr)
+{
+    ngx_paste_view_t *view = ngx_paste_view(pr);
+
+    if (view == NULL || ngx_paste_view_error(pr, view) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
+    return ngx_paste_send_view(pr, pr->task.error.status, "account.html", view);
+}
+
+
+static ngx_int_t
+send_home(ngx_paste_request_t *pr)
+{
+    return ngx_paste_send_redirect(pr, NGX_HTTP_SEE_OTHER, paste_str("../"));
+}
+
+
+static ngx_int_t
+sign_in(ngx_paste_request_t *pr)
+{
+    ngx_paste_next(pr, send_home);
+
+    return ngx_paste_sign_in(pr);
 }

@@ -16,7 +16,7 @@
     /* Set for every page. */                                                  \
     X(root)     /* the mount, relative to the page; ends in a slash */         \
     X(version)  /* of the assets */                                            \
-    X(ui) X(social) X(signup) X(operator_login) X(fixed_base) X(needs_key)               \
+    X(ui) X(social) X(signup) X(operator_login) X(fixed_base) X(needs_key)     \
     /* Set unless the page is the same for every viewer. */                    \
     X(personal) X(known) X(account) X(admin)                                   \
     /* The server. */                                                          \
@@ -25,7 +25,7 @@
     X(id) X(url) X(kind) X(title) X(filename) X(language) X(target) X(rules)   \
     X(content) X(markdown) X(media) X(size) X(partial) X(expires_at)           \
     X(expires_in) X(slug) X(visibility) X(burn) X(password) X(encrypted)       \
-    X(owner)                                                                   \
+    X(owner) X(utf8)                                                           \
     /* A failure. */                                                           \
     X(status) X(reason) X(error)
 /* clang-format on */

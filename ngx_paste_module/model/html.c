@@ -1,6 +1,7 @@
 /*
- * Escaping is most of what a paste's page costs, so plain ASCII is copied
- * sixteen bytes at a time.
+ * Escaping is most of what a paste's page costs.  So the bytes that need an
+ * entity are found a stretch at a time, as a mask, and what lies between them
+ * is copied in pieces of a fixed size that the next piece overwrites.
  */
 
 #include <endian.h>
@@ -11,17 +12,19 @@
 
 #define REPLACEMENT "\xef\xbf\xbd"
 
+#define STRETCH 64
 
-typedef signed char block_t __attribute__((vector_size(16)));
+
+typedef unsigned char block_t __attribute__((vector_size(16)));
 
 
 typedef struct {
-    char          text[PASTE_HTML_GROWTH + 1];
+    char          text[7];
     unsigned char len;
 } entity_t;
 
 
-static const entity_t entities[0x80] = {
+static const entity_t entities[0x100] = {
     ['\0'] = { REPLACEMENT, 3 }, ['\r'] = { "&#13;", 5 },
     ['"'] = { "&#34;", 5 },      ['&'] = { "&amp;", 5 },
     ['\''] = { "&#39;", 5 },     ['<'] = { "&lt;", 4 },
@@ -29,81 +32,80 @@ static const entity_t entities[0x80] = {
 };
 
 
-/* How many of the block's first bytes are ASCII and have no entity. */
-static inline size_t
-plain_prefix(block_t b)
+/* The top bit of each of eight bytes. */
+static inline uint64_t
+top_bits(uint64_t bytes)
 {
-    block_t  special;
-    uint64_t halves[2];
-
-    special = (b <= 0) | (b == '\r') | (b == '"') | ((b | 1) == '\'')
-              | ((b | 2) == '>');
-    memcpy(halves, &special, sizeof(halves));
-
-    if (halves[0]) {
-        return __builtin_ctzll(le64toh(halves[0])) / 8;
-    }
-
-    return halves[1] ? 8 + __builtin_ctzll(le64toh(halves[1])) / 8 : 16;
+    return (le64toh(bytes) & 0x8080808080808080) * 0x0002040810204081 >> 56;
 }
 
 
-static unsigned char *
-copy_unicode(unsigned char *out, const unsigned char *p,
-             const unsigned char *end)
+/* A bit for each byte of the stretch that has an entity. */
+static inline uint64_t
+find_entities(const unsigned char *p)
 {
-    const unsigned char *bad;
+    size_t   i;
+    block_t  b;
+    uint64_t halves[2], mask = 0;
 
-    while ((bad = u8_check(p, end - p)) != NULL) {
-        out = paste_append(out, paste_bytes(p, bad - p));
-        out = paste_append(out, paste_str(REPLACEMENT));
-        p = bad + 1;
+#pragma GCC unroll 4
+    for (i = 0; i < STRETCH; i += sizeof(b)) {
+        memcpy(&b, p + i, sizeof(b));
+
+        b = (block_t) ((b == '\0') | (b == '\r') | (b == '"')
+                       | ((b | 1) == '\'') | ((b | 2) == '>'));
+
+        memcpy(halves, &b, sizeof(b));
+        mask |= (top_bits(halves[0]) | top_bits(halves[1]) << 8) << i;
     }
 
-    return paste_append(out, paste_bytes(p, end - p));
+    return mask;
+}
+
+
+/* Reads up to a stretch beyond this one, and writes up to one beyond its end.
+ */
+static inline unsigned char *
+escape_stretch(unsigned char *out, const unsigned char *p)
+{
+    size_t          at, done = 0;
+    uint64_t        mask;
+    const entity_t *entity;
+
+    for (mask = find_entities(p); mask != 0; mask &= mask - 1) {
+        at = __builtin_ctzll(mask);
+        entity = &entities[p[at]];
+
+        memcpy(out, p + done, STRETCH);
+        out += at - done;
+
+        memcpy(out, entity, sizeof(entity_t));
+        out += entity->len;
+
+        done = at + 1;
+    }
+
+    memcpy(out, p + done, STRETCH);
+
+    return out + STRETCH - done;
 }
 
 
 unsigned char *
-paste_html_escape(unsigned char *out, paste_str_t text)
+paste_html_escape_utf8(unsigned char *out, paste_str_t text)
 {
-    size_t          i, n;
-    block_t         block;
+    size_t          i;
     const entity_t *entity;
 
-    for (i = 0; i < text.len; i += n) {
+    for (i = 0; text.len - i >= 2 * (size_t) STRETCH; i += STRETCH) {
+        out = escape_stretch(out, text.data + i);
+    }
 
-        if (text.len - i >= sizeof(block)) {
-            memcpy(&block, text.data + i, sizeof(block));
-            memcpy(out, &block, sizeof(block));
-
-            n = plain_prefix(block);
-
-            if (n == sizeof(block)) {
-                out += sizeof(block);
-                continue;
-            }
-
-            out += n;
-            i += n;
-        }
-
-        n = 1;
-
-        if (text.data[i] >= 0x80) {
-            while (i + n < text.len && text.data[i + n] >= 0x80) {
-                n++;
-            }
-
-            out = copy_unicode(out, text.data + i, text.data + i + n);
-            continue;
-        }
-
+    for (/* void */; i < text.len; i++) {
         entity = &entities[text.data[i]];
 
         if (entity->len) {
-            memcpy(out, entity->text, PASTE_HTML_GROWTH);
-            out += entity->len;
+            out = paste_append(out, paste_bytes(entity->text, entity->len));
 
         } else {
             *out++ = text.data[i];
@@ -111,4 +113,22 @@ paste_html_escape(unsigned char *out, paste_str_t text)
     }
 
     return out;
+}
+
+
+unsigned char *
+paste_html_escape(unsigned char *out, paste_str_t text)
+{
+    const unsigned char *bad;
+
+    if (!paste_str_is_utf8(text)) {
+        while ((bad = u8_check(text.data, text.len)) != NULL) {
+            out = paste_html_escape_utf8(
+                out, paste_bytes(text.data, bad - text.data));
+            out = paste_append(out, paste_str(REPLACEMENT));
+            text = paste_str_skip(text, bad + 1 - text.data);
+        }
+    }
+
+    return paste_html_escape_utf8(out, text);
 }

@@ -20,5 +20,8 @@
  */
 unsigned char *paste_html_escape(unsigned char *out, paste_str_t text);
 
+/* The same, and as safe, but it takes the caller's word that text is UTF-8. */
+unsigned char *paste_html_escape_utf8(unsigned char *out, paste_str_t text);
+
 
 #endif

@@ -10,6 +10,7 @@
 typedef enum {
     STEP_TEXT,
     STEP_ESCAPED,
+    STEP_UTF8,
     STEP_VERBATIM,
     STEP_IF,
     STEP_UNLESS
@@ -180,6 +181,10 @@ parse(parser_t *parser, paste_str_t *rest, paste_str_t section, unsigned depth)
             ok = parse_file(parser, name, depth);
             break;
 
+        case ':':
+            ok = add_value(parser, (step_t){ .type = STEP_UTF8 }, name);
+            break;
+
         case '&':
             ok = add_value(parser, (step_t){ .type = STEP_VERBATIM }, name);
             break;
@@ -263,7 +268,9 @@ paste_template_bound(const paste_template_t *template,
     const step_t *step;
 
     while ((step = next_step(template, values, &position, &text)) != NULL) {
-        size += text.len * (step->type == STEP_ESCAPED ? PASTE_HTML_GROWTH : 1);
+        size += step->type == STEP_ESCAPED || step->type == STEP_UTF8
+                    ? text.len * PASTE_HTML_GROWTH
+                    : text.len;
     }
 
     return size;
@@ -281,6 +288,7 @@ paste_template_render(const paste_template_t *template,
 
     while ((step = next_step(template, values, &position, &text)) != NULL) {
         p = step->type == STEP_ESCAPED ? paste_html_escape(p, text)
+            : step->type == STEP_UTF8  ? paste_html_escape_utf8(p, text)
                                        : paste_append(p, text);
     }
 

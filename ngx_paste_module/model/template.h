@@ -2,6 +2,7 @@
  * Templates, in a small subset of Mustache:
  *
  *     {{name}}                  the value, escaped for HTML
+ *     {{:name}}                 the same, quicker, for what is known as UTF-8
  *     {{&name}}                 the value as it is
  *     {{#name}} ... {{/name}}   only if the value is not empty
  *     {{#name=x}} ... {{/name}} only if the value is x

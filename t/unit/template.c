@@ -50,6 +50,21 @@ escapes_unless_told_not_to(void **state)
 {
     assert_str(render("{{a}} {{&b}}", paste_str("<&>\"'"), paste_str("<i>")),
                "&lt;&amp;&gt;&#34;&#39; <i>");
+    assert_str(render("{{:a}}", paste_str("<\u00e9>\0"), paste_str("")),
+               "&lt;\u00e9&gt;\uFFFD");
+}
+
+
+static void
+has_room_for_nothing_but_entities(void **state)
+{
+    size_t n;
+
+    for (n = 0; n < 300; n++) {
+        assert_str(
+            render("{{:a}}", paste_cstr(repeated("&", n)), paste_str("")),
+            repeated("&amp;", n));
+    }
 }
 
 
@@ -76,7 +91,7 @@ escapes_each_byte_alike_at_any_offset(void **state)
     size_t        at;
     unsigned      byte;
     const char   *alone;
-    unsigned char text[40];
+    unsigned char text[200];
 
     for (byte = 0; byte < 256; byte++) {
         text[0] = byte;
@@ -145,6 +160,7 @@ main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(escapes_unless_told_not_to),
+        cmocka_unit_test(has_room_for_nothing_but_entities),
         cmocka_unit_test(keeps_what_a_browser_would_change),
         cmocka_unit_test(replaces_what_is_not_text),
         cmocka_unit_test(escapes_each_byte_alike_at_any_offset),
