@@ -40,7 +40,6 @@ export function start() {
       const module = await import(`./${element.dataset.module}.js`);
 
       await module.default(element);
-      element.dataset.ready = "";
-    });
+    }).then(() => element.toggleAttribute("data-ready", true));
   }
 }
