@@ -167,21 +167,44 @@ request_body(const ngx_paste_route_t *route)
         schema = one_of(json_incref(schema), batch_of(schema));
     }
 
-    return json_pack("{s:{s:{s:o}}}", "content",
-                     route->dialect
-                             && route->dialect->decode != paste_decode_json
-                         ? "application/x-www-form-urlencoded"
-                         : "application/json",
-                     "schema", schema);
+    return json_pack("{s:{s:{s:o}}}", "content", "application/json", "schema",
+                     schema);
+}
+
+
+/* Each result of an array is an answer with its own status, or an error. */
+static json_t *
+answer_schema(const ngx_paste_route_t *route)
+{
+    json_t *result;
+
+    if (!(route->flags & NGX_PASTE_ARRAY)) {
+        return reference(route->answer);
+    }
+
+    result = json_pack("{s:[oo]}", "allOf", reference(route->answer),
+                       reference("Status"));
+
+    return one_of(reference(route->answer),
+                  batch_of(one_of(result, reference("Error"))));
 }
 
 
 static json_t *
-response(ngx_uint_t status, json_t *schema)
+response(const ngx_paste_route_t *route, ngx_uint_t status)
 {
-    return json_pack("{s:s, s:{s:{s:o}}}", "description",
-                     ngx_paste_status_title(status), "content",
-                     "application/json", "schema", schema);
+    json_t *described;
+
+    described =
+        json_pack("{s:s}", "description", ngx_paste_status_title(status));
+
+    if (route->answer == NULL) {
+        return described;
+    }
+
+    return with(described, "content",
+                json_pack("{s:{s:o}}", "application/json", "schema",
+                          answer_schema(route)));
 }
 
 
@@ -195,20 +218,15 @@ responses(const ngx_paste_route_t *route)
     status = route->status ? route->status : NGX_HTTP_OK;
     ngx_sprintf(code, "%ui%Z", status);
 
-    all = json_pack("{s:o, s:{s:s}}", code,
-                    route->answer ? response(status, reference(route->answer))
-                                  : json_pack("{s:s}", "description",
-                                              ngx_paste_status_title(status)),
-                    "default", "$ref", "#/components/responses/Error");
+    all = json_pack("{s:o, s:{s:s}}", code, response(route, status), "default",
+                    "$ref", "#/components/responses/Error");
 
-    /* A link that existed already, or the results of an array. */
+    /* A link may have existed already. */
 
-    if (route->flags & NGX_PASTE_ARRAY) {
-        all = with(all, "200",
-                   response(NGX_HTTP_OK,
-                            one_of(reference(route->answer),
-                                   batch_of(one_of(reference(route->answer),
-                                                   reference("Error"))))));
+    if (route->access == NGX_PASTE_CREATOR
+        && paste_field_find(route->fields, paste_str("content")) == NULL)
+    {
+        all = with(all, "200", response(route, NGX_HTTP_OK));
     }
 
     return all;
@@ -265,43 +283,53 @@ operation(ngx_paste_request_t *pr, const ngx_paste_route_t *route)
 }
 
 
-static const char *
-method_name(ngx_uint_t method)
+/* OpenAPI has the methods in lower case. */
+static json_t *
+with_operation(json_t *paths, ngx_paste_request_t *pr,
+               const ngx_paste_route_t *route)
 {
-    return method == NGX_HTTP_GET     ? "get"
-           : method == NGX_HTTP_POST  ? "post"
-           : method == NGX_HTTP_PUT   ? "put"
-           : method == NGX_HTTP_PATCH ? "patch"
-                                      : "delete";
+    u_char      method[sizeof("delete")];
+    json_t     *item;
+    const char *path, *name = ngx_paste_method_name(route->method);
+
+    ngx_strlow(method, (u_char *) name, ngx_strlen(name) + 1);
+
+    path = paste_format(&pr->task.memory, "/%s", route->path);
+    item = json_incref(json_object_get(paths, path));
+
+    return with(paths, path,
+                with(item ? item : json_object(), (char *) method,
+                     operation(pr, route)));
 }
 
 
+/* Routes that do not speak JSON are only named. */
 static json_t *
-paths(ngx_paste_request_t *pr)
+with_routes(json_t *document, ngx_paste_request_t *pr)
 {
-    json_t                  *all, *item;
+    json_t                  *paths = json_object(), *others = json_array();
     ngx_uint_t               i;
-    const char              *path;
     const ngx_paste_route_t *route;
 
-    all = json_object();
-
     for (i = 0; (route = ngx_paste_route_at(i)) != NULL; i++) {
-        if (route->group != NGX_PASTE_GROUP_API
+        if (!(route->group & pr->conf->groups)
             || (route->flags & NGX_PASTE_SOCIAL && !pr->conf->social))
         {
             continue;
         }
 
-        path = paste_format(&pr->task.memory, "/%s", route->path);
-        item = json_incref(json_object_get(all, path));
+        if (route->group == NGX_PASTE_GROUP_API) {
+            paths = with_operation(paths, pr, route);
 
-        all = with(all, path,
-                   with(item ? item : json_object(), method_name(route->method),
-                        operation(pr, route)));
+        } else {
+            others = appended(others,
+                              json_sprintf("%s /%s",
+                                           ngx_paste_method_name(route->method),
+                                           route->path));
+        }
     }
 
-    return all;
+    return with(with(document, "paths", paths), "x-other-routes", others);
 }
 
 
@@ -349,8 +377,7 @@ send_document(ngx_paste_request_t *pr)
     document = with(document, "servers",
                     json_pack("[{s:s%}]", "url", base.data, base.len - 1));
 
-    return ngx_paste_send_json(pr, NGX_HTTP_OK,
-                               with(document, "paths", paths(pr)));
+    return ngx_paste_send_json(pr, NGX_HTTP_OK, with_routes(document, pr));
 }
 
 

@@ -14,6 +14,8 @@ class Document:
             f"{method.upper()} {path[1:]}": operation
             for path, methods in self.json["paths"].items()
             for method, operation in methods.items()}
+        self.other_routes = {route.replace(" /", " ").replace("...", "")
+                             for route in self.json["x-other-routes"]}
 
     def resolve(self, node: Any) -> Any:
         """What a reference stands for; anything else as it is."""
