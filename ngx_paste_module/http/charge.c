@@ -34,6 +34,7 @@ address_of(ngx_connection_t *c)
 }
 
 
+/* cause is that of the 429; without one the units are taken on credit. */
 static ngx_int_t
 take(ngx_paste_request_t *pr, const ngx_paste_limit_t *limit, ngx_uint_t scale,
      u_char kind, ngx_str_t subject, uint64_t units, const char *cause)
@@ -42,8 +43,8 @@ take(ngx_paste_request_t *pr, const ngx_paste_limit_t *limit, ngx_uint_t scale,
         return NGX_OK;
     }
 
-    pr->retry_after =
-        ngx_paste_limit_take(pr->store, limit, scale, kind, subject, units);
+    pr->retry_after = ngx_paste_limit_take(pr->store, limit, scale, kind,
+                                           subject, units, cause == NULL);
 
     if (pr->retry_after) {
         return ngx_paste_refuse(pr, NGX_HTTP_TOO_MANY_REQUESTS, NULL, cause);
@@ -74,6 +75,13 @@ ngx_paste_charge_writes(ngx_paste_request_t *pr, ngx_uint_t count)
 {
     return take_from_viewer(pr, pr->conf->rate, 'w', count,
                             "too many requests; try again later");
+}
+
+
+void
+ngx_paste_owe_writes(ngx_paste_request_t *pr, ngx_uint_t count)
+{
+    (void) take_from_viewer(pr, pr->conf->rate, 'w', count, NULL);
 }
 
 

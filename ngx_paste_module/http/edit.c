@@ -5,6 +5,7 @@
 
 #include "http/call.h"
 #include "http/secrets.h"
+#include "http/who.h"
 #include "model/clock.h"
 #include "model/rules.h"
 
@@ -65,7 +66,13 @@ complete_destinations(ngx_paste_request_t *pr, json_t *link)
         return pr->task.error.status;
     }
 
-    return json_object_update_new(pr->args, both) == 0 ? NGX_OK : NGX_ERROR;
+    if (json_object_update_new(pr->args, both) != 0) {
+        return NGX_ERROR;
+    }
+
+    return ngx_paste_charge_bytes(pr,
+                                  paste_arg_str(pr->args, "target").len
+                                      + paste_arg_str(pr->args, "rules").len);
 }
 
 

@@ -85,10 +85,20 @@ present_if_ours(ngx_paste_request_t *pr, claim_t *claim, ngx_str_t secret)
 }
 
 
-static bool
-is_read_route(ngx_paste_request_t *pr)
+/* On a read, a refusal would tell a private paste from a missing one. */
+static ngx_int_t
+turn_away(ngx_paste_request_t *pr, ngx_int_t rc)
 {
-    return pr->route->group == NGX_PASTE_GROUP_READ;
+    if (rc != NGX_DECLINED
+        && (rc == NGX_ERROR || pr->route->group != NGX_PASTE_GROUP_READ))
+    {
+        return rc;
+    }
+
+    pr->task.error = (paste_error_t){ 0 };
+    pr->retry_after = 0;
+
+    return NGX_OK;
 }
 
 
@@ -145,9 +155,7 @@ find_claim(ngx_paste_request_t *pr, claim_t *claim)
 
     claim->unasked = false;
 
-    return !is_read_route(pr) && present(claim, NGX_PASTE_LOGIN_KEY, bearer)
-               ? NGX_OK
-               : NGX_DECLINED;
+    return present(claim, NGX_PASTE_LOGIN_KEY, bearer) ? NGX_OK : NGX_DECLINED;
 }
 
 
@@ -188,28 +196,20 @@ settle_claim(ngx_paste_task_t *task, void *data)
     ngx_paste_request_t *pr = ngx_paste_request(task);
 
     rc = judge_claim(pr, claim);
-
-    if (rc == NGX_OK) {
-        pr->viewer = claim->login.viewer;
-        pr->viewer.admin |= claim->vouched.admin;
-        pr->viewer.cookie = claim->login.credential.kind != NGX_PASTE_LOGIN_KEY;
-
-        if (claim->login.credential.kind != NGX_PASTE_LOGIN_OPERATOR) {
-            pr->credential =
-                paste_bytes(claim->login.credential.hash, PASTE_HASH_LEN);
-        }
-
-        return NGX_OK;
+    if (rc != NGX_OK) {
+        return turn_away(pr, rc);
     }
 
-    /* On a read, a refusal would tell a private paste from a missing one. */
+    pr->viewer = claim->login.viewer;
+    pr->viewer.admin |= claim->vouched.admin;
+    pr->viewer.cookie = claim->login.credential.kind != NGX_PASTE_LOGIN_KEY;
 
-    if (rc == NGX_DECLINED || is_read_route(pr)) {
-        task->error = (paste_error_t){ 0 };
-        return NGX_OK;
+    if (claim->login.credential.kind != NGX_PASTE_LOGIN_OPERATOR) {
+        pr->credential =
+            paste_bytes(claim->login.credential.hash, PASTE_HASH_LEN);
     }
 
-    return rc;
+    return NGX_OK;
 }
 
 
@@ -247,7 +247,7 @@ ngx_paste_identify(ngx_paste_request_t *pr)
 
     rc = find_claim(pr, claim);
     if (rc != NGX_OK) {
-        return rc == NGX_DECLINED ? NGX_OK : rc;
+        return turn_away(pr, rc);
     }
 
     if (claims_first_account(pr, claim)) {
@@ -268,7 +268,7 @@ ngx_paste_identify(ngx_paste_request_t *pr)
     {
         rc = ngx_paste_charge_login(pr);
         if (rc != NGX_OK) {
-            return rc;
+            return turn_away(pr, rc);
         }
     }
 

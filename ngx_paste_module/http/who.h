@@ -54,5 +54,8 @@ ngx_int_t ngx_paste_charge_bytes(ngx_paste_request_t *pr, size_t size);
 ngx_int_t ngx_paste_charge_guess(ngx_paste_request_t *pr, ngx_str_t subject);
 ngx_int_t ngx_paste_charge_login(ngx_paste_request_t *pr);
 
+/* Counts further writes of a request that was let in; later ones pay for it. */
+void ngx_paste_owe_writes(ngx_paste_request_t *pr, ngx_uint_t count);
+
 
 #endif

@@ -55,9 +55,8 @@ find_entry(ngx_paste_logins_t *logins, const ngx_paste_credential_t *credential)
     entry_t   *set, *oldest;
     ngx_uint_t i;
 
-    set =
-        logins
-            ->entries[(credential->hash[0] << 8 | credential->hash[1]) % SETS];
+    i = (credential->hash[0] << 8 | credential->hash[1]) % SETS;
+    set = logins->entries[i];
     oldest = set;
 
     for (i = 0; i < WAYS; i++) {
@@ -178,11 +177,7 @@ fetch_done(void *data, void *result)
 
     login = fetch->entry.login;
     ngx_queue_init(&waiters);
-
-    if (!ngx_queue_empty(&fetch->waiters)) {
-        ngx_queue_add(&waiters, &fetch->waiters);
-    }
-
+    ngx_paste_move_waiters(&waiters, &fetch->waiters);
     fetch->store = NULL;
 
     ngx_paste_wake(&waiters, result ? NGX_OK : NGX_PASTE_UNAVAILABLE, &login);

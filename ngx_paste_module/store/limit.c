@@ -25,7 +25,7 @@ cost(const ngx_paste_limit_t *limit, ngx_uint_t scale, uint64_t units)
 time_t
 ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
                      ngx_uint_t scale, u_char kind, ngx_str_t subject,
-                     uint64_t units)
+                     uint64_t units, bool on_credit)
 {
     ngx_paste_allowances_t *allowances = &store->shared->allowances;
     ngx_paste_allowance_t  *bucket, *entry;
@@ -53,7 +53,9 @@ ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
     }
 
     full_at = entry->subject == hash ? ngx_max(entry->full_at, now) : now;
-    needed = full_at + cost(limit, scale, limit->overdraft ? 1 : units);
+    needed = on_credit
+                 ? 0
+                 : full_at + cost(limit, scale, limit->overdraft ? 1 : units);
 
     if (needed <= latest) {
         entry->full_at = full_at + cost(limit, scale, units);

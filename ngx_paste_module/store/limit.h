@@ -35,11 +35,13 @@ typedef struct {
 
 /*
  * Takes units from the allowance, times scale, of one subject of a kind (a
- * letter).  Returns 0; or takes nothing, and returns the seconds to wait.
+ * letter).  Returns 0; or takes nothing, and returns the seconds to wait.  On
+ * credit it always takes them, and what was not there is owed.
  */
 time_t ngx_paste_limit_take(ngx_paste_store_t       *store,
                             const ngx_paste_limit_t *limit, ngx_uint_t scale,
-                            u_char kind, ngx_str_t subject, uint64_t units);
+                            u_char kind, ngx_str_t subject, uint64_t units,
+                            bool on_credit);
 
 
 #endif

@@ -9,7 +9,7 @@ DECLARE
 BEGIN
     SELECT owner, visibility INTO item FROM paste.items
     WHERE key = reported AND paste.is_live(gone, expires_at)
-      AND (starts_at IS NULL OR starts_at <= now());
+      AND (starts_at > now() OR uses >= max_uses) IS NOT TRUE;
 
     IF NOT FOUND OR (item.visibility IN ('o', 'f') AND (
            item.owner = who.account
