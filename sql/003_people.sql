@@ -85,7 +85,9 @@ CREATE TABLE paste.blocked_domains (
 CREATE INDEX blocked_domains_unchecked ON paste.blocked_domains (created_at)
     WHERE checked_to IS NOT NULL;
 
-CREATE INDEX items_by_tag ON paste.items USING gin (tags jsonb_path_ops)
-    WHERE tags IS NOT NULL;
+-- {"OWNER": tags}, so that others' use of a tag costs its owner nothing.
+CREATE INDEX items_by_tag ON paste.items
+    USING gin (jsonb_set('{}', ARRAY[owner::text], tags) jsonb_path_ops)
+    WHERE owner IS NOT NULL AND tags IS NOT NULL;
 
 INSERT INTO paste.migrations (version) VALUES (3);

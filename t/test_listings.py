@@ -1,10 +1,11 @@
 """GET /v1/links and /v1/pastes."""
 
+import subprocess
 from urllib.parse import quote
 
 import pytest
 
-from harness import wait_until
+from harness import PG_BIN, ROOT, wait_until
 from harness.people import User, fill, listed
 
 
@@ -13,15 +14,25 @@ def user(nginx):
     return User(nginx)
 
 
-@pytest.fixture(scope="module")
-def hoarder(module_servers):
+@pytest.fixture(scope="module", params=["plain", "search.sql"])
+def hoarder(module_servers, request):
     """Owns more links than one call looks at."""
-    nginx = module_servers.nginx()
+    nginx = module_servers.nginx(redis=None)
     user = User(nginx)
-    fill(nginx, user.name, 12000, "k")
-    nginx.sql("""UPDATE paste.items SET tags = CASE
-                     WHEN key IN ('default/k7', 'default/k11000')
-                     THEN '["rare", "all"]' ELSE '["all"]' END::jsonb""")
+    fill(nginx, user.name, 4500, "k")
+    nginx.sql(r"""
+        UPDATE paste.items SET tags = '["all"]';
+        UPDATE paste.items SET tags = '["rare", "all"]'
+        WHERE key IN ('default/k7', 'default/k4000');
+        UPDATE paste.items SET title = 'Über 100% a\b' WHERE key = 'default/k5'
+    """)
+    User(nginx).shorten("https://k2.example/", tags=["rare"], title="k1.example")
+
+    if request.param != "plain":
+        subprocess.run([PG_BIN / "psql", "-qv", "ON_ERROR_STOP=1", "-f",
+                        ROOT / "sql" / request.param, nginx.database.conninfo],
+                       check=True)
+
     return user
 
 
@@ -46,7 +57,7 @@ def test_a_list_has_ones_own_live_items_of_one_kind(nginx, user):
 def test_a_listed_link_is_what_was_asked_for(user):
     options = {
         "title": 'a "b" \\ <c>', "tags": ["x", "y"], "redirect": 308,
-        "forward_query": True, "expires_at": "2030-01-02T03:04:05.678Z",
+        "forward_query": True, "expires_at": "2930-01-02T03:04:05.678Z",
         "rules": [{"device": "ios", "target": "https://example.com/ios"},
                   {"language": "de", "country": "AT", "weight": 30,
                    "target": "https://example.com/de"}]}
@@ -57,15 +68,6 @@ def test_a_listed_link_is_what_was_asked_for(user):
 
     assert item.items() >= {**options, "url": link["url"]}.items()
     assert item.items() >= user.get(f"v1/links/{link['id']}").json().items()
-
-
-def test_visits_are_listed(servers):
-    nginx = servers.nginx()
-    link = nginx.admin.shorten("https://example.com/")
-    nginx.get(link["id"]).expect(302)
-    nginx.reload()
-
-    wait_until(lambda: listed(nginx.admin, "v1/links", "visits") == [1])
 
 
 def test_a_site_lists_only_its_own(servers):
@@ -101,17 +103,18 @@ def test_filters(user):
 
 
 @pytest.mark.parametrize("query, found", [
-    ("q=k1.example", ["k1"]), ("q=nowhere", []),
-    ("tag=rare", ["k11000", "k7"]), ("tag=rare&limit=1", ["k11000", "k7"]),
+    ("q=k1.example", ["k1"]), ("q=nowhere", []), ("q=k1.e_ample", []),
+    ("q=üBER", ["k5"]), ("q=100%25+A%5Cb", ["k5"]), ("q=%25", ["k5"]),
+    ("tag=rare", ["k4000", "k7"]), ("tag=rare&limit=1", ["k4000", "k7"]),
     ("tag=all&q=k3.", ["k3"]), ("target=https://k2.example/", ["k2"])])
 def test_filters_reach_the_oldest_of_many(hoarder, query, found):
     assert listed(hoarder, f"v1/links?{query}") == found
 
 
 def test_a_filtered_walk_crosses_the_ends_of_calls(hoarder):
-    found = listed(hoarder, "v1/links?q=0.example&limit=500")
+    found = listed(hoarder, "v1/links?q=0.example&limit=300")
 
-    assert found == [f"k{n}" for n in range(12000, 0, -10)]
+    assert found == [f"k{n}" for n in range(4500, 0, -10)]
 
 
 @pytest.mark.parametrize("query", [

@@ -1,6 +1,5 @@
 """The YOURLS protocol."""
 
-import itertools
 import re
 from urllib.parse import urlencode
 from xml.etree import ElementTree
@@ -8,10 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import ADMIN_KEY
+from harness.people import PASSWORD, Browser, User, fill, store_visits
 
 API = "yourls-api.php"
-PASSWORD = "correct horse battery"
-NAMES = (f"yourls{n}" for n in itertools.count())
 
 
 @pytest.fixture(scope="module")
@@ -19,13 +17,10 @@ def nginx(module_servers):
     return module_servers.nginx(mount="/s/", location="paste_create users;")
 
 
-class Account:
+class Account(User):
     def __init__(self, nginx):
+        super().__init__(nginx)
         self.nginx = nginx
-        self.name = next(NAMES)
-        self.key = nginx.admin.post("v1/users", json={
-            "name": self.name, "password": PASSWORD}).expect(201).json()["key"]
-        self.api = nginx.client(self.key)
 
     def ask(self, action, status=200, **fields):
         query = urlencode({"signature": self.key, "action": action, **fields})
@@ -79,7 +74,7 @@ def test_xml_is_the_default_and_keeps_text_as_text(me):
 
 
 def test_a_duplicate_fails_but_gives_the_link(me):
-    link = me.api.shorten("https://example.com/old", slug="old", title="Old")
+    link = me.shorten("https://example.com/old", slug="old", title="Old")
     answer = me.json("shorturl", 400, url=link["target"], title="New")
 
     assert (answer["status"], answer["code"]) == ("fail", "error:url")
@@ -93,8 +88,8 @@ def test_guarded_deleted_and_foreign_links_are_no_duplicates(nginx, me):
     target = "https://example.com/not-twice"
 
     nginx.admin.shorten(target)
-    me.api.shorten(target, max_visits=1)
-    me.api.delete("v1/links/" + me.api.shorten(target)["id"]).expect(204)
+    me.shorten(target, max_visits=1)
+    me.delete("v1/links/" + me.shorten(target)["id"]).expect(204)
 
     assert me.json("shorturl", url=target)["status"] == "success"
 
@@ -136,20 +131,19 @@ def test_expand_takes_an_id_or_a_url(nginx, me):
 
 
 def test_expand_keeps_a_guarded_target_secret(me):
-    link = me.api.shorten("https://example.com/hidden", password=PASSWORD)
+    link = me.shorten("https://example.com/hidden", password=PASSWORD)
 
     assert "hidden" not in me.ask("expand", 403, shorturl=link["id"]).text
 
 
 def test_statistics_are_the_owners(nginx, me):
     owner = Account(nginx)
-    link = owner.api.shorten("https://example.com/counted", title="Counted")
-    owner.api.shorten("https://example.com/unvisited")
+    link = owner.shorten("https://example.com/counted", title="Counted")
+    owner.shorten("https://example.com/unvisited")
 
     nginx.get(link["id"]).expect(302)
     nginx.get(link["id"]).expect(302)
-    nginx.restart()  # which writes the counts out
-    nginx.wait_healthy()
+    store_visits(nginx)
 
     stats = owner.json("url-stats", shorturl=link["url"])["link"]
 
@@ -161,6 +155,18 @@ def test_statistics_are_the_owners(nginx, me):
 
     me.json("url-stats", 403, shorturl=link["id"])
     me.json("url-stats", 404, shorturl="missing")
+
+
+def test_totals_cover_more_links_than_one_call_reads(nginx):
+    owner = Account(nginx)
+    fill(nginx, owner.name, 5001, "many")
+    nginx.get("many1").expect(302)
+    nginx.get("many5001").expect(302)
+    owner.delete("v1/links/many7").expect(204)
+    store_visits(nginx)
+
+    assert owner.json("db-stats")["db-stats"] \
+        == {"total_links": 5000, "total_clicks": 2}
 
 
 def test_version(me):
@@ -179,10 +185,7 @@ def test_an_old_signature_can_be_registered(nginx, me):
 
 
 def test_a_cookie_never_authenticates(nginx, me):
-    login = nginx.post("v1/sessions",
-                       json={"name": me.name, "password": PASSWORD})
-    browser = nginx.client(
-        headers={"Cookie": login.headers["Set-Cookie"].partition(";")[0]})
+    browser = Browser(nginx).sign_in(me.name)
 
     browser.get("v1/links").expect(200)
     browser.get(API + "?action=shorturl&url=example.com").expect(403)

@@ -3,9 +3,9 @@
  * those are its own.  It writes with GET, and therefore takes no cookie.
  */
 
-#include "http/call.h"
 #include "http/item.h"
 #include "http/response.h"
+#include "http/rounds.h"
 #include "http/who.h"
 #include "model/clock.h"
 #include "model/slug.h"
@@ -29,7 +29,7 @@ static const paste_field_t fields[] = {
     { "format", &paste_type_choice, .choices = "xml json simple" },
     { "url", &paste_type_target, .as = "target" },
     { "keyword", &paste_type_slug, .as = "slug" },
-    { "title", &paste_type_text },
+    { "title", &paste_type_text, .max = 1024 },
     { "shorturl", &paste_type_text },
     { 0 },
 };
@@ -39,7 +39,7 @@ static const ngx_paste_dialect_t yourls = { decode, refuse, .no_cookies = 1 };
 
 #define API(method)                                                            \
     method, "yourls-api.php", NGX_PASTE_GROUP_CLIENTS, NGX_PASTE_CREATOR, 0,   \
-        &yourls, fields, dispatch
+        &yourls, fields, dispatch, NGX_PASTE_CALL("yourls_totals")
 
 const ngx_paste_route_t ngx_paste_yourls_routes[] = {
     { API(NGX_HTTP_GET) },
@@ -48,8 +48,7 @@ const ngx_paste_route_t ngx_paste_yourls_routes[] = {
 };
 
 
-/* As PHP does: unknown fields are passed over, and the last of a name counts.
- */
+/* As in PHP, unknown fields are ignored and the last of a name counts. */
 static json_t *
 decode(paste_check_t *check, const paste_field_t *table, paste_input_t *input)
 {
@@ -85,8 +84,7 @@ decode(paste_check_t *check, const paste_field_t *table, paste_input_t *input)
 }
 
 
-/* Takes over object.  The format "simple" shows only its member of this name.
- */
+/* Takes over object.  The format "simple" shows only the member so named. */
 static ngx_int_t
 send_result(ngx_paste_request_t *pr, ngx_uint_t status, json_t *object,
             const char *simple)
@@ -374,9 +372,12 @@ count_links(ngx_paste_request_t *pr)
         return rc;
     }
 
+    /* The signature stays here. */
+    json_object_clear(pr->args);
+
     ngx_paste_next(pr, send_totals);
 
-    return ngx_paste_call(pr, NGX_PASTE_CALL("yourls_totals"), NULL);
+    return ngx_paste_call_rounds(pr);
 }
 
 

@@ -98,57 +98,97 @@ $$;
 
 -- How many rows one call looks at, whether or not they match.
 CREATE OR REPLACE FUNCTION paste.listing_reach()
-RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT 5000';
+RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT 2000';
 
--- The keys of one page of an owner's items, among the given ones if those are
--- known, and the cursor to go on from.  A page is short if the reach ran out.
-CREATE OR REPLACE FUNCTION paste.find_items(
-    site text, holder bigint, of_kind "char", args jsonb, among text[],
-    OUT keys text[], OUT next text)
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+-- An item's place in its owner's list, as a cursor: microseconds since 1970,
+-- and the key in hexadecimal.
+CREATE OR REPLACE FUNCTION paste.item_cursor(at timestamptz, key text)
+RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT (extract(epoch FROM at) * 1000000)::bigint || '-'
+           || encode(convert_to(key, 'UTF8'), 'hex')
+$$;
+
+CREATE OR REPLACE FUNCTION paste.item_place(
+    given text, OUT at timestamptz, OUT key text)
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    -- Microseconds since 1970, and the key in hexadecimal.
-    place     text[] := regexp_match(args->>'cursor',
-                                     '^([0-9]{1,18})-((?:[0-9a-f]{2})+)$');
-    below_at  timestamptz := 'infinity';
-    below_key text := '';
-    needle    text := lower(args->>'q');
-    size      integer := paste.page_size(args);
-    seen      record;
-    last      record;
+    part text[] := regexp_match(given, '^(-?[0-9]{1,18})-([0-9a-f]+)$');
 BEGIN
-    IF args ? 'cursor' THEN
-        BEGIN
-            below_at := timestamptz 'epoch' + (place[1] || ' us')::interval;
-            below_key := convert_from(decode(place[2], 'hex'), 'UTF8');
-        EXCEPTION WHEN data_exception THEN
-            below_at := NULL;
-        END;
-
-        IF below_at IS NULL THEN
-            PERFORM paste.refuse(400, 'is not from this list', 'cursor');
-        END IF;
+    IF given IS NULL THEN
+        at := 'infinity';
+        key := '';
+        RETURN;
     END IF;
 
+    BEGIN
+        at := timestamptz 'epoch' + (part[1] || ' us')::interval;
+        key := convert_from(decode(part[2], 'hex'), 'UTF8');
+    EXCEPTION WHEN data_exception THEN
+        key := NULL;
+    END;
+
+    IF key IS NULL THEN
+        PERFORM paste.refuse(400, 'is not from this list', 'cursor');
+    END IF;
+END
+$$;
+
+-- What q looks in.  sql/search.sql indexes it, so it must never change.
+CREATE OR REPLACE FUNCTION paste.searched_text(
+    key text, title text, target text, filename text)
+RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT (substr(key, strpos(key, '/') + 1) COLLATE "default") || E'\n'
+           || coalesce(title, '') || E'\n' || coalesce(target, filename, '')
+$$;
+
+-- Whether an item passes a list's filters.  needle is q in lower case; where it
+-- is ASCII, so is the comparison, which is several times faster.
+CREATE OR REPLACE FUNCTION paste.passes(
+    key text, title text, target text, filename text, tags jsonb,
+    expires_at timestamptz,
+    prefix text, needle text, tag text, exact_target text)
+RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT (tag IS NULL OR tags ? tag)
+       AND (exact_target IS NULL OR target = exact_target)
+       AND CASE WHEN needle IS NULL THEN true
+                WHEN length(needle) = octet_length(needle) THEN strpos(lower(
+                    paste.searched_text(key, title, target, filename)
+                    COLLATE "C"), needle) > 0
+                ELSE strpos(lower(
+                    paste.searched_text(key, title, target, filename)
+                    COLLATE "default"), needle) > 0 END
+       AND starts_with(key, prefix)
+       AND (expires_at IS NULL OR expires_at > now())
+$$;
+
+-- The keys of a page of an owner's items, found by walking back from the cursor,
+-- and the cursor to go on from.  The page is short if the reach ran out.
+CREATE OR REPLACE FUNCTION paste.walk_items(
+    site text, holder bigint, of_kind "char", args jsonb,
+    OUT keys text[], OUT next text)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    below  record := paste.item_place(args->>'cursor');
+    prefix text := site || '/';
+    needle text := lower(args->>'q');
+    tag    text := args->>'tag';
+    size   integer := paste.page_size(args);
+    seen   record;
+    last   record;
+BEGIN
     keys := '{}';
 
     FOR seen IN
         SELECT * FROM (
             SELECT *, row_number() OVER () = paste.listing_reach() AS farthest
             FROM (SELECT key, created_at,
-                         starts_with(key, site || '/')
-                         AND (expires_at IS NULL OR expires_at > now())
-                         AND (NOT args ? 'target' OR target = args->>'target')
-                         AND (NOT args ? 'tag' OR tags ? (args->>'tag'))
-                         AND (needle IS NULL OR strpos(
-                             lower(concat_ws(E'\n', paste.id_of(key), title,
-                                             target, filename)
-                                   COLLATE "default"), needle) > 0) AS wanted
+                         paste.passes(key, title, target, filename, tags,
+                                      expires_at, prefix, needle, tag, NULL)
+                         AS wanted
                   FROM paste.items
                   WHERE owner = holder AND kind = of_kind
                     AND gone IS DISTINCT FROM 'd'
-                    AND (created_at, key) < (below_at, below_key)
-                    AND (among IS NULL OR key = ANY (among))
+                    AND (created_at, key) < (below.at, below.key)
                   ORDER BY created_at DESC, key DESC
                   LIMIT paste.listing_reach()) reached) numbered
         WHERE wanted OR farthest LIMIT size + 1
@@ -163,65 +203,85 @@ BEGIN
             CONTINUE WHEN NOT seen.farthest;
         END IF;
 
-        next := (extract(epoch FROM last.created_at) * 1000000)::bigint || '-'
-                || encode(convert_to(last.key, 'UTF8'), 'hex');
+        next := paste.item_cursor(last.created_at, last.key);
     END LOOP;
 END
 $$;
 
--- The keys with this target or tag, by its index; NULL if there are too many.
-CREATE OR REPLACE FUNCTION paste.indexed_items(holder bigint, args jsonb)
-RETURNS text[] LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
-DECLARE
-    wanted text := args->>'target';
-    tagged jsonb := jsonb_build_array(args->'tag');
-    keys   text[];
-BEGIN
-    IF wanted IS NOT NULL THEN
-        keys := ARRAY(
-            SELECT key FROM paste.items
-            WHERE hashtextextended(target, owner)
-                  = hashtextextended(wanted, holder)
-              AND owner IS NOT NULL AND target IS NOT NULL
-            LIMIT paste.listing_reach());
-    ELSE
-        keys := ARRAY(SELECT key FROM paste.items WHERE tags @> tagged
-                      LIMIT paste.listing_reach());
-    END IF;
+-- The condition that finds a list's candidates by an index other than the
+-- owner's, or NULL.  Its parameters are those of paste.look_up_items().
+CREATE OR REPLACE FUNCTION paste.indexed_condition(args jsonb)
+RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT CASE
+        WHEN args ? 'target' THEN $if$
+            hashtextextended(target, owner) = hashtextextended($8, $1)
+            AND target IS NOT NULL $if$
+        WHEN args ? 'tag' THEN $if$
+            jsonb_set('{}', ARRAY[owner::text], tags)
+            @> jsonb_build_object($1, jsonb_build_array($7))
+            AND tags IS NOT NULL $if$
+        WHEN args->>'q' ~ '[[:alnum:]]{3}'
+             AND to_regclass('paste.items_by_text') IS NOT NULL THEN $if$
+            paste.searched_text(key, title, target, filename) COLLATE "default"
+            ILIKE '%' || replace($6, '\', '\\') || '%' $if$
+    END
+$$;
 
-    RETURN CASE WHEN cardinality(keys) < paste.listing_reach() THEN keys END;
+-- The same page as paste.walk_items() finds, but always whole.
+CREATE OR REPLACE FUNCTION paste.look_up_items(
+    site text, holder bigint, of_kind "char", args jsonb,
+    OUT keys text[], OUT next text)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    below record := paste.item_place(args->>'cursor');
+    size  integer := paste.page_size(args);
+    times timestamptz[];
+BEGIN
+    -- IS TRUE keeps the planner from walking the owner's index after all.
+    EXECUTE format($query$
+        SELECT coalesce(array_agg(key), '{}'), array_agg(created_at)
+        FROM (SELECT key, created_at FROM paste.items
+              WHERE owner IS NOT NULL AND %s
+                AND (owner = $1 AND kind = $2 AND gone IS DISTINCT FROM 'd'
+                     AND (created_at, key) < ($3, $4)) IS TRUE
+                AND paste.passes(key, title, target, filename, tags, expires_at,
+                                 $5, $6, $7, $8)
+              ORDER BY created_at DESC, key DESC LIMIT $9) page
+    $query$, paste.indexed_condition(args))
+    INTO keys, times
+    USING holder, of_kind, below.at, below.key, site || '/', lower(args->>'q'),
+          args->>'tag', args->>'target', size + 1;
+
+    IF cardinality(keys) > size THEN
+        next := paste.item_cursor(times[size], keys[size]);
+        keys := keys[:size];
+    END IF;
 END
 $$;
 
+-- What is common fills the page sooner than its index could be read, so the walk
+-- goes first.  Without an index it goes on until it has something to show.
 CREATE OR REPLACE FUNCTION paste.list_items(
     who paste.caller, args jsonb, of_kind "char")
 RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
     holder bigint := paste.subject(who, args);
-    among  text[];
     page   record;
 BEGIN
     IF args ? 'target' THEN
-        among := paste.indexed_items(holder, args);
+        page := paste.look_up_items(who.site, holder, of_kind, args);
+    ELSE
+        page := paste.walk_items(who.site, holder, of_kind, args);
     END IF;
 
-    page := paste.find_items(who.site, holder, of_kind, args, among);
-
-    -- A common tag fills the page sooner than its index could be read.
-    IF args ? 'tag' AND NOT args ? 'target' AND NOT args ? 'resumed'
-       AND page.next IS NOT NULL
-       AND cardinality(page.keys) < paste.page_size(args)
+    IF page.next IS NOT NULL AND cardinality(page.keys) < paste.page_size(args)
     THEN
-        among := paste.indexed_items(holder, args);
+        IF paste.indexed_condition(args) IS NOT NULL THEN
+            page := paste.look_up_items(who.site, holder, of_kind, args);
 
-        IF among IS NOT NULL THEN
-            page := paste.find_items(who.site, holder, of_kind, args, among);
+        ELSIF page.keys = '{}' THEN
+            RETURN paste.again(jsonb_build_object('cursor', page.next));
         END IF;
-    END IF;
-
-    IF page.keys = '{}' AND page.next IS NOT NULL THEN
-        RETURN paste.again(jsonb_build_object('cursor', page.next,
-                                              'resumed', true));
     END IF;
 
     RETURN jsonb_build_object('next', page.next, 'items',

@@ -9,13 +9,15 @@ $$;
 CREATE OR REPLACE FUNCTION paste.yourls_duplicate(who paste.caller, args jsonb)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    keys text[] := paste.indexed_items(who.account, args);
-    link paste.items;
+    wanted text := args->>'target';
+    link   paste.items;
 BEGIN
     SELECT * INTO link FROM (
         -- OFFSET keeps the planner from walking all of the owner's links.
-        SELECT * FROM paste.items WHERE key = ANY (keys) OFFSET 0) candidates
-    WHERE owner = who.account AND target = args->>'target'
+        SELECT * FROM paste.items
+        WHERE hashtextextended(target, owner) = hashtextextended(wanted, who.account)
+          AND owner IS NOT NULL AND target IS NOT NULL OFFSET 0) candidates
+    WHERE owner = who.account AND target = wanted
       AND starts_with(key, who.site || '/') AND paste.is_live(gone, expires_at)
       AND num_nonnulls(password, max_uses, rules) = 0
       AND (starts_at IS NULL OR starts_at <= now())
@@ -48,21 +50,40 @@ BEGIN
 END
 $$;
 
--- Of the caller's own links on this site.
+-- Of the caller's own links on this site, a stretch of them in each round.
 CREATE OR REPLACE FUNCTION paste.yourls_totals(who paste.caller, args jsonb)
-RETURNS json LANGUAGE plpgsql STABLE AS $$
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    after_at  timestamptz := coalesce(args->>'at', '-infinity');
+    after_key text := coalesce(args->>'key', '');
+    stretch   record;
+    totals    jsonb;
 BEGIN
-    RETURN (
-        SELECT json_build_object(
-            'total_links', count(*), 'total_clicks', coalesce(sum(clicks), 0))
-        FROM (
-            SELECT sum(v.count) AS clicks
-            FROM paste.items i
-            LEFT JOIN paste.visits v
-                ON v.key = i.key AND v.facet = 'd' AND v.value <> 'bot'
-            WHERE i.owner = who.account AND i.kind = 'l'
-              AND i.gone IS DISTINCT FROM 'd' AND paste.is_live(i.gone, i.expires_at)
-              AND starts_with(i.key, who.site || '/')
-            GROUP BY i.key) links);
+    SELECT count(*) AS rows, max(created_at) AS at,
+           (array_agg(key ORDER BY created_at DESC, key DESC))[1] AS key,
+           coalesce(array_agg(key) FILTER (WHERE counted), '{}') AS keys
+    INTO stretch
+    FROM (SELECT key, created_at,
+                 paste.is_live(gone, expires_at)
+                 AND starts_with(key, who.site || '/') AS counted
+          FROM paste.items
+          WHERE owner = who.account AND kind = 'l' AND gone IS DISTINCT FROM 'd'
+            AND (created_at, key) > (after_at, after_key)
+          ORDER BY created_at, key LIMIT paste.listing_reach()) reached;
+
+    totals := jsonb_build_object(
+        'total_links', coalesce((args->'total_links')::bigint, 0)
+                       + cardinality(stretch.keys),
+        'total_clicks', coalesce((args->'total_clicks')::bigint, 0)
+                        + (SELECT coalesce(sum(count), 0) FROM paste.visits
+                           WHERE key = ANY (stretch.keys) AND facet = 'd'
+                             AND value <> 'bot'));
+
+    IF stretch.rows < paste.listing_reach() THEN
+        RETURN totals;
+    END IF;
+
+    RETURN paste.again(
+        totals || jsonb_build_object('at', stretch.at, 'key', stretch.key));
 END
 $$;

@@ -2,12 +2,22 @@
 
 import itertools
 from base64 import b64encode
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from .client import Client, Response
 from .nginx import Nginx
+from .process import wait_until
 
 PASSWORD = "correct horse"
+
+AGENTS = {
+    "desktop": "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Firefox/128.0",
+    "android": "Mozilla/5.0 (Linux; Android 14; K) Chrome/126.0 Mobile",
+    "ios": "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) Mobile",
+    "bot": "Mozilla/5.0 (Linux; Android 6.0.1) (compatible; Googlebot/2.1)",
+    "other": "curl/8.5.0",
+}
 
 _numbers = itertools.count(1)
 
@@ -53,6 +63,20 @@ class Browser(Client):
 def basic(name: str, password: str) -> dict[str, str]:
     pair = b64encode(f"{name}:{password}".encode()).decode()
     return {"Authorization": f"Basic {pair}"}
+
+
+def from_now(**span: float) -> str:
+    """A time for the API; the arguments are timedelta's."""
+    moment = datetime.now(timezone.utc) + timedelta(**span)
+    return moment.isoformat(timespec="milliseconds")
+
+
+def store_visits(nginx: Nginx) -> None:
+    """Reloads, and waits for the old workers, which store their counts."""
+    old = nginx.workers()
+    nginx.reload()
+    wait_until(lambda: not any(worker.is_running() for worker in old),
+               what="the old workers to exit")
 
 
 def listed(client: Client, path: str, member: str = "id") -> list[Any]:
