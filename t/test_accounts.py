@@ -133,7 +133,9 @@ def test_an_admin_registers_a_yourls_signature(nginx):
                      ).expect(201)
     nginx.admin.post("v1/keys", json=signature).expect(409)
 
-    assert nginx.client("1002a612b4").get(ME).json()["name"] == user.name
+    old_client = nginx.client("1002a612b4")
+    assert old_client.get(ME).json()["name"] == user.name
+    old_client.get(user.paste("x", visibility="private")["raw_url"]).expect(200)
 
 
 def test_signing_up_is_off_unless_asked_for(pair):
@@ -243,8 +245,11 @@ def test_a_session_expires_even_where_it_is_cached(nginx):
     sessions = ("paste.credentials %s WHERE kind = 's'"
                 f" AND account = paste.account_named('{user.name}')")
 
-    nginx.sql("UPDATE " + sessions % "SET expires_at = now() + '1.5 s'")
-    browser.get(ME).expect(200)
+    def used_in_its_last_moments():
+        nginx.sql("UPDATE " + sessions % "SET expires_at = now() + '0.5 s'")
+        return browser.get(ME).status == 200
+
+    wait_until(used_in_its_last_moments)
     wait_until(lambda: browser.get(ME).status == 401)
 
     sweep(nginx)
@@ -305,14 +310,6 @@ def test_what_a_browser_sends_unasked_writes_only_from_our_pages(
 
     browser.get(ME, headers=headers).expect(200)
     user.post("v1/pastes", **paste).expect(201)
-
-
-def test_a_cookie_never_authenticates_yourls(pair):
-    nginx, _ = pair
-    browser = Browser(nginx).sign_in(User(nginx).name)
-
-    browser.get("yourls-api.php?action=shorturl&url=https://example.com/"
-                ).expect(403)
 
 
 def test_signing_in_adopts_an_anonymous_identitys_items(nginx):

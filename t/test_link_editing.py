@@ -3,7 +3,7 @@
 import pytest
 
 from harness import wait_until
-from harness.people import User
+from harness.people import User, from_now
 
 OLD, NEW = "https://example.com/old", "https://example.com/new"
 
@@ -37,7 +37,7 @@ def test_the_old_target_is_gone_from_every_tier(servers):
 def test_what_is_not_named_stays_and_null_clears(user):
     options = {"title": "t", "tags": ["a"], "redirect": 307, "max_visits": 5,
                "starts_at": "2020-01-01T00:00:00Z",
-               "expires_at": "2031-01-01T00:00:00Z",
+               "expires_at": "2931-01-01T00:00:00Z",
                "rules": [{"device": "ios", "target": NEW}]}
     link = user.shorten(OLD)
 
@@ -60,7 +60,7 @@ def test_new_guards_hold_at_once(nginx, user):
     nginx.get(link["id"]).expect(401)
     assert location(nginx, link, headers={"X-Password": "open sesame"}) == OLD
 
-    edit(user, link, password=None, starts_at="2030-01-01T00:00:00Z")
+    edit(user, link, password=None, starts_at=from_now(days=1))
     nginx.get(link["id"]).expect(404)
 
     edit(user, link, starts_at=None, max_visits=1)

@@ -1,10 +1,8 @@
-"""paste_user and paste_admin, starting from the examples in the manual."""
-
-import re
+"""paste_user and paste_admin.  test_examples.py starts their examples."""
 
 import pytest
 
-from harness import ROOT
+from harness import wait_until
 from harness.people import User, basic, listed
 
 ME = "v1/users/me"
@@ -12,41 +10,20 @@ FILES = {"htpasswd": "ada:{PLAIN}secret\nroot:{PLAIN}secret\n"}
 ADA, ROOT_USER = basic("ada", "secret"), basic("root", "secret")
 FORGED = basic("root", "guess")
 
-SSO = """
-    map $http_authorization $known { "Bearer ada" ada; "Bearer root" root; }
-    map $known $boss { root 1; default 0; }
-"""
-
-CHECKER = """
-    location = /check {
-        add_header X-User $known;
-        add_header X-Admin $boss;
-        if ($known = "") { return 401; }
-        return 204;
-    }
-"""
+GUARD = 'auth_basic "x"; auth_basic_user_file htpasswd;'
 
 
-def example(servers, heading):
-    manual = (ROOT / "docs/accounts.md").read_text()
-    config = re.search(f"### {heading}\n.*?```nginx\n(.*?)```", manual, re.S)[1]
-    config = config.replace("127.0.0.1:4180", "127.0.0.1:@PORT@/check")
-
-    return servers.nginx(
-        mount="/s/", files=FILES,
-        body="paste_store main { @STORE@ }" + SSO + config.replace(
-            "server {", "server { listen 127.0.0.1:@PORT@;" + CHECKER
-            + "location = /s/healthz { proxy_pass"
-              " http://127.0.0.1:@PORT@/open/healthz; }"
-              "location /open/ { paste main; }"))
-
-
-def test_auth_basic(servers):
-    nginx = example(servers, "auth_basic")
+def test_a_logins_account_is_like_any_other(servers):
+    nginx = servers.nginx(
+        files=FILES, http="map $remote_user $boss { root 1; }",
+        location=GUARD + "paste_user $remote_user; paste_admin $boss;",
+        wait=False)
     ada, root = nginx.client(headers=ADA), nginx.client(headers=ROOT_USER)
+    wait_until(lambda: ada.get("healthz").status == 200)
     link = ada.shorten("https://example.com/")
 
     assert ada.get(ME).json()["name"] == "ada"
+    assert ada.get(ME).json()["operator"] is True
     assert listed(ada, "v1/links") == [link["id"]]
     assert listed(root, "v1/links") == []
     ada.get("v1/admin/users").expect(403)
@@ -63,35 +40,6 @@ def test_auth_basic(servers):
     root.delete("v1/admin/users/ada").expect(204)
     assert listed(ada, "v1/links") == []
 
-
-def test_auth_request(servers):
-    nginx = example(servers, "auth_request")
-
-    nginx.get(ME).expect(401)
-    nginx.client("ada").paste("x")
-
-    for name, admin in (("ada", False), ("root", True)):
-        me = nginx.client(name).get(ME).expect(200).json()
-        assert (me["name"], me["admin"], me["operator"]) == (name, admin, True)
-
-
-def test_anyone_reads_and_staff_create(servers):
-    nginx = example(servers, "Anyone reads, staff create")
-    ada = nginx.client(headers=ADA)
-    private = ada.paste("x", visibility="private")["raw_url"]
-
-    nginx.get(ada.shorten("https://example.com/")["id"]).expect(302)
-    nginx.post("v1/pastes", json={"content": "x"}).expect(401)
-    assert "Basic" in nginx.get("").expect(401).headers["WWW-Authenticate"]
-
-    ada.get(private).expect(200)
-    nginx.get(private).expect(404)
-    nginx.get(private, headers=basic("ada", "guess")).expect(401)
-
-    nginx.client(ada.post("v1/keys").json()["key"]).post("", "x").expect(200)
-
-
-GUARD = 'auth_basic "x"; auth_basic_user_file htpasswd;'
 
 UNCHECKED = {
     "nothing": "paste_user $remote_user;",

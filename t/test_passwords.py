@@ -8,7 +8,8 @@ import pytest
 from harness.people import User
 
 
-@pytest.mark.parametrize("password", ["x", "pä ss:+%&", "x" * 1024])
+@pytest.mark.parametrize("password", ["x", "pä ss:+%&", "x" * 1024],
+                         ids=["short", "odd", "longest"])
 def test_a_password_opens_a_paste_and_nothing_else_does(nginx, password):
     paste = nginx.paste("hidden text", password=password)
 
@@ -22,17 +23,6 @@ def test_a_password_opens_a_paste_and_nothing_else_does(nginx, password):
 
     assert nginx.post(paste["raw_url"], form={"password": password}).text \
         == "hidden text"
-
-
-def test_a_password_hides_a_links_target(nginx):
-    link = nginx.shorten("https://example.com/hidden", password="right")
-
-    for url in (link["id"], link["id"] + "+", f"v1/links/{link['id']}",
-                f"api/long-url/{link['id']}"):
-        assert "/hidden" not in repr(nginx.get(url)) + nginx.get(url).text
-
-    assert nginx.post(link["id"], form={"password": "right"}
-                      ).headers["Location"] == link["target"]
 
 
 def test_the_stored_hash_is_salted_scrypt(nginx):

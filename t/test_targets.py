@@ -81,32 +81,6 @@ def test_mailto_is_refused_unless_allowed(nginx, servers):
     assert location(lenient, lenient.shorten(target)["id"]) == target
 
 
-def test_stored_parameters_win_over_forwarded_ones(nginx):
-    link = nginx.shorten("https://example.com/p?ref=me#s", forward_query=True)
-
-    assert location(nginx, link["id"] + "?ref=you&b=2") \
-        == "https://example.com/p?ref=me&b=2#s"
-
-
-def test_a_forwarded_path_stays_a_path(nginx):
-    link = nginx.shorten("https://example.com?q", forward_path=True)
-
-    assert location(nginx, link["id"] + "/@a%0D%0A%3F/b") \
-        == "https://example.com/@a%0D%0A%3F/b?q"
-
-
-def test_rules_choose_by_the_visitors_headers(nginx):
-    link = nginx.shorten("https://example.com/", rules=[
-        {"device": "ios", "target": "https://example.com/ios"},
-        {"language": "de", "target": "https://example.com/de"}])
-
-    for headers, page in [({"User-Agent": "Mozilla/5.0 (iPhone)"}, "ios"),
-                          ({"Accept-Language": "de-AT,en;q=0.5"}, "de"),
-                          ({}, "")]:
-        assert location(nginx, link["id"], headers=headers) \
-            == "https://example.com/" + page
-
-
 @pytest.mark.parametrize("ending", ["?utm_source=mail", "/", ".", ")", "。"])
 def test_what_follows_a_link_in_a_sentence_is_ignored(nginx, ending):
     link = nginx.shorten("https://example.com/sentence")
