@@ -60,8 +60,8 @@ RETURNS jsonb LANGUAGE sql STABLE STRICT AS $$
 $$;
 
 -- For whoever may change the item.  One expression, so that it is inlined and
--- the content is never read.
-CREATE OR REPLACE FUNCTION paste.item_json(who paste.caller, item paste.items)
+-- the content is never read.  On Citus, item has the row type of its shard.
+CREATE OR REPLACE FUNCTION paste.item_json(who paste.caller, item anyelement)
 RETURNS jsonb LANGUAGE sql STABLE AS $$
     SELECT jsonb_build_object(
         'id', paste.id_of(item.key),
