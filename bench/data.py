@@ -1,19 +1,18 @@
 """What the rows fill their stores with."""
 
 import functools
-import hashlib
 from typing import Any
 
 from t.harness import ROOT, Nginx
 
 TARGET = "https://www.example.com/articles/2027/a-story-worth-sharing?id="
 
-# An id as random as a real one, which Python and SQL can both work out.
-ID_SQL = "substr(md5({}::text), 1, 12)"
+# id_of() for SQL and pgbench: consecutive numbers' ids are far apart.
+ID = "(100000000000 + {} * 556230589871 % 899999999981)"
 
 
 def id_of(number: int) -> str:
-    return hashlib.md5(b"%d" % number).hexdigest()[:12]
+    return str(100000000000 + number * 556230589871 % 899999999981)
 
 
 def account(nginx: Nginx, name: str = "bench") -> str:
@@ -30,12 +29,12 @@ def add_links(nginx: Nginx, first: int, last: int, owner: str = "NULL",
     nginx.sql(f"""
         INSERT INTO paste.items (key, kind, owner, created_at, expires_at,
                                  target, hosts, request)
-        SELECT 'default/' || {ID_SQL.format("n")}, 'l', {owner}, born,
-               born + interval '5 years', %s || n, 'www.example.com',
+        SELECT 'default/' || {ID.format("n")}, 'l', {owner}, born,
+               born + interval '5 years', '{TARGET}' || n, 'www.example.com',
                decode(md5(n::text), 'hex')
-        FROM generate_series(%s, %s) n,
+        FROM generate_series({first}::bigint, {last}) n,
              LATERAL (SELECT timestamptz '2027-01-01' + n * interval '1 ms')
-             AS t (born)""", TARGET, first, last)
+             AS t (born)""")
     settle(nginx)
 
 

@@ -30,8 +30,10 @@ _marks = itertools.count()
 def lua(rig: Rig, redis: Redis, values: dict[str, str], commands: str,
         answer: str) -> Nginx:
     """The usual way to answer from Redis in nginx, with pooled connections."""
-    pairs = [word for id, value in values.items() for word in ("/" + id, value)]
-    redis.call("MSET", *pairs)
+    words = [word for id, text in values.items() for word in ("/" + id, text)]
+
+    for start in range(0, len(words), 200):
+        redis.call("MSET", *words[start:start + 200])
 
     return rig.plain(
         LUA_LOCATION.format(port=redis.port, commands=commands, answer=answer),
@@ -123,9 +125,9 @@ def redirect_postgres(rig: Rig) -> Iterator[Line]:
     ids = data.links(nginx)
 
     select = Pgbench(nginx.database, f"""
-        \\set n random(1, {len(ids)})
-        SELECT target FROM paste.items
-        WHERE key = 'default/' || {data.ID_SQL.format(":n")}""", clients=16)
+        \\set id {data.ID.format(f"random(1, {len(ids)})")}
+        SELECT target FROM paste.items WHERE key = 'default/' || :id""",
+                     clients=16)
 
     ours, theirs = rig.compare(
         rig.work(nginx, Wrk(nginx, HOLE, ids, uniform=True)),

@@ -78,6 +78,8 @@ try_lower_case(ngx_paste_request_t *pr)
         return pr->task.rc;
     }
 
+    pr->respelled = 1;
+
     ngx_paste_next(pr, must_be_slug);
 
     return read_id(pr, lower);

@@ -59,6 +59,7 @@ struct ngx_paste_request_s {
     ngx_queue_t client; /* the task, while it waits to read or write */
 
     unsigned identified : 1;
+    unsigned respelled : 1;  /* the slug was found in lower case */
     unsigned answered : 1;   /* the header has been sent */
     unsigned declined : 1;   /* it fell through to the site */
     unsigned store_down : 1; /* and without knowing */

@@ -116,7 +116,7 @@ is_shareable(ngx_paste_request_t *pr)
 {
     return (pr->r->method & (NGX_HTTP_GET | NGX_HTTP_HEAD))
            && pr->r->headers_in.authorization == NULL && pr->conf->user == NULL
-           && pr->lookup.item.rules.len == 0
+           && pr->lookup.item.rules.len == 0 && !pr->respelled
            && ngx_paste_header(pr->r, paste_str("x-api-key")).data == NULL;
 }
 

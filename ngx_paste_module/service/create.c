@@ -203,10 +203,6 @@ inserted(ngx_paste_task_t *task, void *data)
 
         settle(draft,
                ngx_paste_items_verdict(task->result, &creation->parcels[i]));
-
-        if (draft->error.status && draft->item.body.len) {
-            ngx_paste_body_release(creation->store, draft->item.body);
-        }
     }
 
     return insert(task, creation);

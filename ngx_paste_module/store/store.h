@@ -16,7 +16,7 @@
 
 /* Work that must not wait for other work has a lane of its own. */
 typedef enum {
-    NGX_PASTE_LANE_READ,  /* items, credentials, the revocation log */
+    NGX_PASTE_LANE_READ,  /* items and credentials */
     NGX_PASTE_LANE_WRITE, /* new items and used-up ones */
     NGX_PASTE_LANE_QUERY, /* the cold routes */
     NGX_PASTE_LANE_BODY,  /* chunks of large pastes */

@@ -27,12 +27,12 @@ BEGIN
     INSERT INTO paste.visits AS v (key, born, facet, day, value, count)
     SELECT key, born, facet, day, value, sum(count)
     FROM (
-        SELECT n.key COLLATE "C", n.born, n.facet, n.day, n.count,
+        SELECT i.key, n.born, n.facet, n.day, n.count,
                CASE WHEN n.facet = 'r' AND max_referrers <
-                        row_number() OVER (PARTITION BY n.key COLLATE "C", n.facet
+                        row_number() OVER (PARTITION BY i.key, n.facet
                                            ORDER BY n.count DESC)
                         + (SELECT count(*) FROM paste.visits r
-                           WHERE r.key = n.key AND r.facet = 'r')
+                           WHERE r.key = i.key AND r.facet = 'r')
                     THEN '(other)' ELSE n.value END COLLATE "C" AS value
         FROM unnest(keys, borns, facets, days, "values", counts)
             WITH ORDINALITY n (key, born, facet, day, value, count, place)
@@ -43,14 +43,56 @@ BEGIN
     ORDER BY key, facet, day, value
     ON CONFLICT (key, facet, day, value, born)
         DO UPDATE SET count = v.count + excluded.count;
+
+    PERFORM paste.carry_visits(key, born) FROM (
+        SELECT DISTINCT key COLLATE "C", born
+        FROM unnest(keys, borns, facets) WITH ORDINALITY n (key, born, facet, place)
+        WHERE facet = 'd' AND born < extract(epoch FROM now() - '7 days'::interval) * 1000
+          AND place NOT IN (SELECT unnest(known))
+        ORDER BY 1) begun;
+END
+$$;
+
+-- Carries a link's total forward, so that a list need not add up its whole
+-- history.  The last week stays out of it: its counts may still be on their way.
+CREATE OR REPLACE FUNCTION paste.carry_visits(link text, link_born bigint)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    settled integer := current_date - 7 - date '1970-01-01';
+    carried record;
+    since   record;
+BEGIN
+    SELECT day, count INTO carried FROM paste.visits
+    WHERE key = link AND facet = 't' ORDER BY day DESC LIMIT 1;
+
+    SELECT count(*) AS rows, sum(count) FILTER (WHERE value <> 'bot') AS count
+    INTO since FROM paste.visits
+    WHERE key = link AND facet = 'd'
+      AND day >= coalesce(carried.day, 0) AND day < settled;
+
+    IF since.rows >= 32 THEN
+        DELETE FROM paste.visits WHERE key = link AND facet = 't' AND day < settled;
+
+        INSERT INTO paste.visits (key, born, facet, day, value, count)
+        VALUES (link, link_born, 't', settled, '',
+                coalesce(carried.count, 0) + coalesce(since.count, 0))
+        ON CONFLICT DO NOTHING;
+    END IF;
 END
 $$;
 
 CREATE OR REPLACE FUNCTION paste.visit_count(key text)
 RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    carried record;
 BEGIN
-    RETURN (SELECT coalesce(sum(v.count), 0) FROM paste.visits v
-            WHERE v.key = visit_count.key AND v.facet = 'd' AND v.value <> 'bot');
+    SELECT v.day, v.count INTO carried FROM paste.visits v
+    WHERE v.key = visit_count.key AND v.facet = 't' ORDER BY v.day DESC LIMIT 1;
+
+    RETURN coalesce(carried.count, 0)
+           + (SELECT coalesce(sum(v.count), 0) FROM paste.visits v
+              WHERE v.key = visit_count.key AND v.facet = 'd' AND v.value <> 'bot'
+                AND v.day >= coalesce(carried.day, 0));
 END
 $$;
 
