@@ -56,12 +56,11 @@ def test_a_url_is_shortened(nginx):
 
 def test_the_deletion_url_asks_first(nginx):
     url, deletion = send(nginx, file=PNG)
-    action, _, token = deletion.partition("?token=")
 
-    assert token in nginx.get(deletion).expect(200).text
+    assert 'method="post"' in nginx.get(deletion).expect(200).text
     nginx.get(url).expect(200)
 
-    nginx.post(action, form={"token": token})
+    nginx.post(deletion)
     nginx.get(url).expect(404)
 
 

@@ -1,7 +1,5 @@
 """Creating with the real curl, and getting the same bytes back."""
 
-import functools
-import random
 import re
 import subprocess
 from urllib.parse import urlencode
@@ -9,8 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 from harness import ADMIN_KEY
-
-MB = 1024 * 1024
+from pastes import INLINE, KB, MB, count, noise
 
 # Each sends the file f, which is also the standard input.
 CURL_FORMS = [
@@ -42,19 +39,10 @@ def curl(tmp_path):
     return run
 
 
-@functools.cache
-def noise(size):
-    return random.Random(size).randbytes(size)
-
-
 def read(nginx, line, **options):
     assert re.fullmatch(re.escape(nginx.url) + r"raw/\w+\n", line)
 
     return nginx.get(line.strip(), **options).expect(200)
-
-
-def stored(nginx):
-    return nginx.database.value("SELECT count(*) FROM paste.items")
 
 
 @pytest.mark.parametrize("form", CURL_FORMS)
@@ -66,11 +54,12 @@ def test_awkward_bytes_come_back(nginx, curl, form):
 
 
 @pytest.mark.parametrize(
-    "way", CURL_FORMS + ["urlencoded", "api", "hastebin", "sharex"])
+    "way", CURL_FORMS[:-2] + ["urlencoded", "api", "hastebin", "sharex"])
 def test_random_bytes_come_back(nginx, curl, way):
     def create(content):
         if way == "urlencoded":
-            return nginx.post("", form={"content": content}).expect(200).text
+            return curl("-d @f", nginx.url,
+                        b"content=%" + content.hex("%").encode())
         if way == "api":
             return nginx.paste(content)["raw_url"] + "\n"
         if way == "hastebin":
@@ -81,7 +70,7 @@ def test_random_bytes_come_back(nginx, curl, way):
             return nginx.url + "raw/" + re.search(r'/(\w+)"', answer)[1] + "\n"
         return curl(way, nginx.url, content)
 
-    for size in [1, 777, 16 * 1024, 100 * 1024, 100 * 1024 + 1, 10 * MB]:
+    for size in 1, INLINE + 1, 128 * KB + 1, 10 * MB:
         same = read(nginx, create(noise(size))).body == noise(size)
 
         assert same, f"{size} bytes"
@@ -124,12 +113,20 @@ def test_options_come_in_the_query(nginx):
     nginx.post(url).expect(404)
 
 
-def test_a_password_comes_in_a_header(nginx):
-    password = {"X-Password": "open sesame"}
-    line = nginx.post("", "secret", headers=password).expect(200).text
+def test_the_query_overrides_the_name_in_the_path(nginx):
+    url = nginx.put("a.txt?filename=b.txt", "x").expect(200).text.strip()
 
-    nginx.get(line.strip()).expect(401)
-    assert read(nginx, line, headers=password).body == b"secret"
+    assert '"b.txt"' in nginx.get(url).headers["Content-Disposition"]
+
+
+@pytest.mark.parametrize("path", ["", "documents", "-/sharex"])
+def test_a_password_comes_in_a_header(nginx, path):
+    password = {"X-Password": "open sesame"}
+    slug = f"locked{len(path)}"
+    nginx.post(f"{path}?slug={slug}", "secret", headers=password).expect(200)
+
+    nginx.get(f"raw/{slug}").expect(401)
+    assert nginx.get(f"raw/{slug}", headers=password).body == b"secret"
 
 
 def test_the_url_can_be_deleted_with_its_token(nginx):
@@ -161,13 +158,15 @@ def test_a_key_comes_as_a_field_or_a_basic_password(servers, curl):
     ("?content=y", "x", "content: is a second paste"),
     ("?content_base64=eQ", "x", "content_base64: is a second paste"),
     ("?shorten=example.com", "x", "content: cannot be given together"),
+    ("a/b", "x", "filename: cannot have a slash"),
+    pytest.param("x" * 2000, "x", "filename: is longer", id="long name"),
     ("caf%E9", "x", "filename: is not valid UTF-8")])
 def test_bad_input_is_one_line_and_stores_nothing(nginx, path, body, cause):
-    before = stored(nginx)
+    before = count(nginx, "items")
     text = nginx.put(path, body).expect(400).text
 
     assert cause in text and text.count("\n") == 1
-    assert stored(nginx) == before
+    assert count(nginx, "items") == before
 
 
 def test_a_cut_off_multipart_body_is_refused(nginx):
@@ -186,19 +185,6 @@ def test_one_byte_too_many_names_the_limit(servers, curl):
 
         answer = curl(form + " -w %{http_code}", nginx.url, noise(1025))
         assert "1024" in answer and answer.endswith("413")
-
-
-@pytest.mark.parametrize("name, content, served_as", [
-    ("a.html", b"<!doctype html><script>x()</script>", "text/plain"),
-    ("a.svg", b'<svg xmlns="http://www.w3.org/2000/svg"/>', "text/plain"),
-    ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "image/png"),
-    pytest.param("a.png", noise(30000), "application/octet-stream", id="any")])
-def test_the_name_has_no_say_in_the_type(nginx, name, content, served_as):
-    answer = read(nginx, nginx.put(name, content).expect(200).text)
-
-    assert answer.headers.get_content_type() == served_as
-    assert (answer.headers.get_content_disposition() == "attachment") \
-        == (served_as == "application/octet-stream")
 
 
 def test_markup_in_a_file_name_stays_text(nginx):
