@@ -1,7 +1,11 @@
 -- Follows, feeds and comments.  All of it stays empty without paste_social.
 --
--- Every unique key starts with the column that its table can be distributed by:
+-- Every unique key includes the column that its table can be distributed by:
 -- an account for follows and feeds, a paste's key for comments.
+--
+-- The planner sees averages, and the average author or thread is so small that
+-- any index that starts with it looks as good as the right one.  So indexes that
+-- would be ruinous for a large one start with another column, or are partial.
 
 -- One row, which the operator may change at any time.
 CREATE TABLE paste.social_settings (
@@ -36,11 +40,12 @@ CREATE TABLE paste.follows (
     author   bigint NOT NULL,
     follower bigint NOT NULL,
     id       bigint NOT NULL DEFAULT nextval('paste.social_ids'),
-    PRIMARY KEY (author, follower)
+    PRIMARY KEY (follower, author) INCLUDE (id)
 );
 
-CREATE INDEX follows_by_author ON paste.follows (author, id) INCLUDE (follower);
-CREATE INDEX follows_by_follower ON paste.follows (follower, id) INCLUDE (author);
+-- Of every row, but only for the queries that say so.
+CREATE INDEX follows_by_author ON paste.follows (author, id) INCLUDE (follower)
+    WHERE id > 0;
 
 CREATE TABLE paste.friends (
     author bigint NOT NULL,
@@ -49,7 +54,7 @@ CREATE TABLE paste.friends (
     PRIMARY KEY (author, friend)
 );
 
-CREATE INDEX friends_by_friend ON paste.friends (friend);
+CREATE INDEX friends_by_friend ON paste.friends (friend, author);
 
 
 -- The pastes that feeds and profiles may list, and the fan-out's outbox.
@@ -126,13 +131,12 @@ CREATE TABLE paste.comments (
         / greatest(ups, downs, 1)) STORED,
     taken_down  boolean NOT NULL DEFAULT false,
     text        text,
-    PRIMARY KEY (key, id)
+    PRIMARY KEY (id, key)
 );
 
-CREATE INDEX comments_by_path ON paste.comments (key, path);
-CREATE INDEX comments_by_top ON paste.comments (key, parent, top, id);
-CREATE INDEX comments_by_controversy
-    ON paste.comments (key, parent, controversy, id);
+CREATE INDEX comments_by_path ON paste.comments (path);
+CREATE INDEX comments_by_top ON paste.comments (parent, top, id);
+CREATE INDEX comments_by_controversy ON paste.comments (parent, controversy, id);
 CREATE INDEX comments_by_author ON paste.comments (author, key)
     WHERE author IS NOT NULL;
 CREATE INDEX comments_taken_down
@@ -143,7 +147,7 @@ CREATE TABLE paste.votes (
     comment bigint NOT NULL,
     voter   bigint NOT NULL,
     value   smallint NOT NULL CHECK (value IN (-1, 1)),
-    PRIMARY KEY (key, comment, voter)
+    PRIMARY KEY (comment, voter, key)
 );
 
 CREATE INDEX votes_by_voter ON paste.votes (voter, key);
@@ -155,7 +159,7 @@ CREATE TABLE paste.comment_reports (
     id      bigint NOT NULL DEFAULT nextval('paste.social_ids'),
     reports bigint NOT NULL DEFAULT 1,
     reasons text[] NOT NULL,
-    PRIMARY KEY (key, comment)
+    PRIMARY KEY (comment, key)
 );
 
 CREATE INDEX comment_reports_by_site

@@ -155,7 +155,7 @@ $$;
 CREATE OR REPLACE FUNCTION paste.comments_by_age(
     who paste.caller, args jsonb, paste_key text, root bigint[],
     OUT items json[], OUT next bigint[])
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
     length  integer := paste.page_size(args);
     after   bigint[] := root || paste.cursor_numbers(args, 1);
@@ -182,7 +182,7 @@ $$;
 CREATE OR REPLACE FUNCTION paste.comments_by_rank(
     who paste.caller, args jsonb, paste_key text, root bigint[],
     OUT items json[], OUT next bigint[])
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
     first   CONSTANT bigint[] := '{-9223372036854775807, 0}';
     length  integer := paste.page_size(args);

@@ -36,7 +36,7 @@ DECLARE
     through timestamptz;
 BEGIN
     SELECT array_agg(follower) INTO readers FROM paste.follows
-    WHERE author = writer;
+    WHERE author = writer AND id > 0;
 
     UPDATE paste.feeds SET length = length + cardinality(ids)
     WHERE reader = ANY (readers);
@@ -228,7 +228,7 @@ BEGIN
     FROM paste.items i
     LEFT JOIN paste.threads t ON t.key = i.key AND t.paste_at = i.created_at
     WHERE i.key = post.key AND i.owner = post.author AND i.created_at = post.at
-      AND paste.is_live(i.gone, i.expires_at);
+      AND i.visibility IN ('p', 'f') AND paste.is_live(i.gone, i.expires_at);
 
     IF NOT FOUND OR name IS NULL
        OR (item.visibility = 'f' AND post.author IS DISTINCT FROM who.account
@@ -246,7 +246,7 @@ $$;
 -- short, with a cursor, after a thousand posts that the caller may not read.
 CREATE OR REPLACE FUNCTION paste.post_page(
     who paste.caller, args jsonb, writer bigint)
-RETURNS json LANGUAGE plpgsql STABLE AS $$
+RETURNS json LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
 DECLARE
     length  integer := paste.page_size(args);
     start   bigint[] := paste.cursor_numbers(args, 2);

@@ -1,6 +1,9 @@
 -- Profiles, follows and close friends.
 --
 -- Locks are taken in one order: an author's profile, then readers' feeds.
+--
+-- Here and for feeds and comments, a function that reads the start of an index
+-- range turns off the plans that would read all of it.
 
 -- NULL for an account that has gone or is suspended: what it wrote is not shown.
 CREATE OR REPLACE FUNCTION paste.member_name(account bigint)
@@ -69,7 +72,7 @@ $$;
 
 -- The numbers in a cursor, which come in groups of size; none without one.
 CREATE OR REPLACE FUNCTION paste.cursor_numbers(args jsonb, size integer)
-RETURNS bigint[] LANGUAGE plpgsql AS $$
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     given text := coalesce(args ->> 'cursor', '');
 BEGIN
@@ -128,7 +131,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION paste.list_followers(who paste.caller, args jsonb)
-RETURNS json LANGUAGE plpgsql AS $$
+RETURNS json LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
     member bigint := (paste.member_named(args)).id;
     before bigint := paste.id_cursor(args);
@@ -137,7 +140,7 @@ DECLARE
 BEGIN
     SELECT array_agg(follower) members, array_agg(id) ids INTO page
     FROM (SELECT follower, id FROM paste.follows
-          WHERE author = member AND id < before
+          WHERE author = member AND id > 0 AND id < before
           ORDER BY id DESC LIMIT length + 1) f;
 
     RETURN paste.member_page(args, page.members, page.ids);
@@ -145,7 +148,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION paste.list_following(who paste.caller, args jsonb)
-RETURNS json LANGUAGE plpgsql AS $$
+RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
     member bigint := (paste.member_named(args)).id;
     before bigint := paste.id_cursor(args);
@@ -162,7 +165,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION paste.list_friends(who paste.caller, args jsonb)
-RETURNS json LANGUAGE plpgsql AS $$
+RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
     before bigint := paste.id_cursor(args);
     length integer := paste.page_size(args);
@@ -185,8 +188,12 @@ DECLARE
     other  bigint := paste.other_member(who, args);
     newest timestamptz;
 BEGIN
-    SELECT delivered INTO newest FROM paste.profiles WHERE account = other
-    FOR UPDATE;
+    SELECT delivered INTO newest FROM paste.profiles
+    WHERE account = other AND NOT gone FOR UPDATE;
+
+    IF NOT FOUND THEN
+        PERFORM paste.refuse(404, 'no such account');
+    END IF;
 
     INSERT INTO paste.follows (author, follower) VALUES (other, who.account)
     ON CONFLICT DO NOTHING;

@@ -2,7 +2,7 @@
 -- social tables.  None of it is shown meanwhile.
 
 CREATE OR REPLACE FUNCTION paste.reclaim_thread(thread paste.threads)
-RETURNS void LANGUAGE plpgsql AS $$
+RETURNS void LANGUAGE plpgsql SET enable_sort = off AS $$
 DECLARE
     ids bigint[];
 BEGIN
@@ -87,8 +87,8 @@ BEGIN
     END IF;
 
     SELECT array_agg(follower) INTO others
-    FROM (SELECT follower FROM paste.follows WHERE author = member
-          ORDER BY follower LIMIT 5000) f;
+    FROM (SELECT follower FROM paste.follows WHERE author = member AND id > 0
+          ORDER BY id LIMIT 5000) f;
 
     IF others IS NOT NULL THEN
         DELETE FROM paste.follows WHERE author = member AND follower = ANY (others);

@@ -13,7 +13,7 @@ _numbers = itertools.count(1)
 
 
 class Member(Client):
-    """A new account and its key.  It has no password, which is slow to hash."""
+    """A new account and its key.  It has no password: hashing is slow."""
 
     def __init__(self, nginx: Nginx, name: str = "") -> None:
         self.name = name or f"member{next(_numbers)}"
