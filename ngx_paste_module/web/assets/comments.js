@@ -2,11 +2,11 @@
 // is always on the page before it.
 
 import { api } from "./api.js";
-import { ask, button, el, field, onSubmit, toast } from "./dom.js";
+import { ask, attempt, button, el, field, onSubmit, toast } from "./dom.js";
 import { count, time } from "./format.js";
 import { facts } from "./list.js";
-import { url } from "./page.js";
-import { avatar, onTab, userLink } from "./social.js";
+import { unlocked, url } from "./page.js";
+import { avatar, userLink } from "./social.js";
 
 /** Deeper replies are not indented further, or a phone would have no room. */
 const MAX_INDENT = 5;
@@ -18,6 +18,7 @@ const pathOf = (comment) => `v1/comments/${encodeURIComponent(comment.id)}`;
 let section;
 let threadPath;
 let thread; // the last page read: its total, and who the viewer is
+let latest; // the top list of the order last asked for
 let lists;  // the list of replies for each comment's id, and for null
 
 function showTotal(change = 0) {
@@ -49,6 +50,8 @@ function composer(parent) {
     const comment = await call("POST", threadPath, { text: text.value, parent });
 
     if (parent) form.remove();
+    if (lists.get(parent)?.hidden) lists.get(parent).previousSibling.click();
+
     form.reset();
     showTotal(1);
     place(comment).focus();
@@ -122,28 +125,48 @@ function contents(comment, body) {
   ];
 }
 
+/** A button that hides and shows a comment's replies. */
+function folder(replies) {
+  const element = button("", () => show(replies.hidden), ".quiet.fold");
+
+  function show(shown) {
+    replies.hidden = !shown;
+    element.ariaExpanded = shown;
+    element.ariaLabel = element.title = shown ? "Hide replies" : "Show replies";
+    element.textContent = shown ? "−" : "+";
+  }
+
+  show(true);
+
+  return element;
+}
+
 /** Adds a comment below its parent, and returns its element. */
 function place(comment) {
   const body = el("article.comment", { tabIndex: -1 });
   const replies = el(comment.depth < MAX_INDENT ? "ul.replies" : "ul");
 
   body.append(...contents(comment, body));
-  lists.get(comment.parent).append(el("li", {}, body, replies));
+  lists.get(comment.parent).append(el("li", {}, body, folder(replies), replies));
   lists.set(comment.id, replies);
 
   return body;
 }
 
 async function showThread(sort) {
-  const top = el("ul.thread");
-  const mine = lists = new Map([[null, top]]);
+  const top = latest = el("ul.thread");
   const query = new URLSearchParams({ sort });
   const more = button("Show more", load);
 
   async function load() {
     const page = await call("GET", `${threadPath}?${query}`);
 
-    if (lists !== mine) return;
+    if (top !== latest) return;
+
+    if (!top.isConnected) {
+      lists = new Map([[null, top]]);
+      section.querySelector("#thread").replaceChildren(top, more);
+    }
 
     thread = page;
     showTotal();
@@ -155,16 +178,31 @@ async function showThread(sort) {
 
     query.set("cursor", page.next);
     more.hidden = !page.next;
-
-    if (!top.isConnected) {
-      section.querySelector("#thread").replaceChildren(top, more);
-    }
   }
 
   await load();
 }
 
-async function start() {
+/** The address cannot keep the order: it names lines, or holds a key. */
+function setUpOrders(tabs) {
+  for (const tab of tabs) {
+    tab.onclick = () => {
+      for (const other of tabs) other.ariaPressed = other === tab;
+      attempt(toast, () => showThread(tab.value));
+    };
+  }
+}
+
+export default async function (element) {
+  section = element;
+  threadPath = `v1/pastes/${encodeURIComponent(section.dataset.id)}/comments`;
+
+  if (unlocked.password) {
+    // A header holds bytes, one to a character.
+    headers["X-Password"] =
+      String.fromCharCode(...new TextEncoder().encode(unlocked.password));
+  }
+
   await showThread("old");
 
   if (thread.paste_author) {
@@ -172,36 +210,12 @@ async function start() {
       el("span", {}, "Pasted by ", userLink(thread.paste_author)));
   }
 
-  section.querySelector("#compose").replaceChildren(thread.viewer ? composer()
+  section.querySelector("#compose").append(thread.viewer ? composer()
     : el("p.notice", {}, el("a", { href: url("-/account") }, "Sign in"),
       " to comment and vote."));
 
-  onTab(section.querySelector(".tabs"), showThread);
-}
+  setUpOrders(section.querySelectorAll(".tabs button"));
 
-/** The page was opened by a form, which leaves a script no password to reuse. */
-function askForPassword() {
-  const form = el("form.stack", {},
-    el("div.joined", {},
-      field("The paste's password, to see its comments",
-        { name: "password", type: "password", required: true }),
-      el("button", {}, "Show comments")),
-    el("p.notice.error", { role: "alert" }));
-
-  onSubmit(form, ({ password }) => {
-    // A header holds bytes, one to a character.
-    headers["X-Password"] =
-      String.fromCharCode(...new TextEncoder().encode(password));
-
-    return start();
-  });
-
-  section.querySelector("#compose").append(form);
-}
-
-export default function (element) {
-  section = element;
-  threadPath = `v1/pastes/${encodeURIComponent(section.dataset.id)}/comments`;
-
-  return section.dataset.password ? askForPassword() : start();
+  // Until now the page may have been too short to scroll that far.
+  if (location.hash === "#comments") section.scrollIntoView();
 }

@@ -3,9 +3,9 @@
 import { api } from "./api.js";
 import { button, el } from "./dom.js";
 import { count, time } from "./format.js";
-import { badge, facts, listRow, showList } from "./list.js";
+import { badge, facts, listRow, setUpTabs, showList } from "./list.js";
 import { url } from "./page.js";
-import { onTab, userLink } from "./social.js";
+import { userLink } from "./social.js";
 
 function row(comment) {
   const path = `v1/admin/comments/${encodeURIComponent(comment.id)}`;
@@ -21,7 +21,7 @@ function row(comment) {
       ["on ", el("a", { href }, comment.paste)], time(comment.created_at),
       comment.reports && badge(count(comment.reports, "report"), ".danger")),
     el("p.said", {}, comment.text),
-    ...comment.reasons.map((reason) => el("p.said.reason", {}, reason)),
+    ...comment.reasons.map((reason) => el("p.quote.muted", {}, reason)),
   ], comment.taken_down ? verdict("Restore", "DELETE", "takedown") : [
     verdict("Dismiss", "DELETE", "reports"),
     verdict("Take down", "PUT", "takedown", ".danger"),
@@ -30,11 +30,6 @@ function row(comment) {
   return element;
 }
 
-export default function (page) {
-  const show = (state) => showList(page.querySelector("#list"),
-    "v1/admin/comments", { row, query: { state }, empty: "There are none." });
-
-  onTab(page.querySelector(".tabs"), show);
-
-  return show("reported");
-}
+export default (page) => setUpTabs(page.querySelector(".tabs"), (state) =>
+  showList(page.querySelector("#list"), "v1/admin/comments",
+    { row, query: { state }, empty: "There are none." }));

@@ -3,12 +3,12 @@
 import { api } from "./api.js";
 import { Refusal, button, el } from "./dom.js";
 import { count, time } from "./format.js";
-import { listRow, showList } from "./list.js";
+import { setUpTabs, showList } from "./list.js";
 import { viewer } from "./page.js";
-import { avatar, onTab, person, postRow, profileUrl } from "./social.js";
+import { avatar, personRow, postRow, profileUrl } from "./social.js";
 
 const memberRow = ({ name }) =>
-  listRow(person(name, el("a.name", { href: profileUrl(name) }, name)), []);
+  personRow(name, el("a.name", { href: profileUrl(name) }, name));
 
 const LISTS = {
   pastes: { row: postRow, empty: "No public pastes yet." },
@@ -23,7 +23,8 @@ const LISTS = {
 export default async function (page) {
   const name = encodeURIComponent(page.dataset.name);
   const user = `v1/users/${name}`;
-  let shown = "pastes";
+  const tabs = page.querySelector(".tabs");
+  let shown;
   let profile;
 
   function show(list) {
@@ -51,7 +52,8 @@ export default async function (page) {
 
     follow.textContent = profile.followed ? "Unfollow" : "Follow";
     follow.classList.toggle("primary", !profile.followed);
-    friend.ariaPressed = profile.friend;
+    friend.textContent =
+      profile.friend ? "Remove close friend" : "Add as close friend";
   }
 
   try {
@@ -64,7 +66,6 @@ export default async function (page) {
     return;
   }
 
-  friend.textContent = "Close friend";
   friend.title = "A close friend can read your friends-only pastes";
 
   if (viewer === "account" && !profile.you) {
@@ -73,8 +74,10 @@ export default async function (page) {
 
   page.querySelector("h1").textContent = profile.name;
   page.querySelector(".person").prepend(avatar(profile.name));
-  page.querySelector("[value=friends]").hidden = !profile.you;
 
-  onTab(page.querySelector(".tabs"), show);
-  await show(shown);
+  if (profile.you) {
+    tabs.append(el("button", { value: "friends" }, "Friends"));
+  }
+
+  await setUpTabs(tabs, show);
 }
