@@ -36,7 +36,7 @@ BEGIN
     idle := due;
 
     FOR n IN 1 .. cardinality(due) LOOP
-        IF EXISTS (SELECT FROM paste.items
+        IF EXISTS (SELECT 1 FROM paste.items
                    WHERE owner = due[n] AND gone IS DISTINCT FROM 'd')
         THEN
             idle := array_remove(idle, due[n]);
