@@ -138,7 +138,8 @@ def test_the_manual_has_every_directive_and_variable():
     source = subprocess.check_output(
         ["cat", "ngx_http_paste_module.c", "http/store_block.c"],
         cwd=ROOT / "ngx_paste_module", text=True)
-    names = re.findall(r'{ ngx_string\("(\w+)"\),\s+[AN][A-Z]', source)
+    names = re.findall(r'{ ngx_string\("(\w+)"\),\s+(?:ANYWHERE|NGX_CONF'
+                       r'|NGX_HTTP|NULL)', source)
     manual = (ROOT / "docs/directives.md").read_text()
 
     assert sorted(re.findall(r"^### \$?(\w+)$", manual, re.MULTILINE)) \
