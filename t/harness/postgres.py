@@ -45,7 +45,7 @@ class Database:
         with closing(self.connect()) as connection:
             cursor = connection.cursor()
             cursor.execute(query, parameters or None)
-            return list(cursor) if cursor.description else []
+            return list(cursor) if cursor.description is not None else []
 
     def value(self, query: str, *parameters: Any) -> Any:
         """The only value of a query's only row."""
