@@ -99,7 +99,6 @@ fail_with_draft(ngx_paste_task_t *task, void *data)
 ngx_int_t
 ngx_paste_create_items(ngx_paste_request_t *pr)
 {
-    ngx_int_t            rc;
     ngx_uint_t           i, count = pr->input->nelements;
     ngx_paste_element_t *elements = pr->input->elements;
     paste_origin_t      *origin;
@@ -107,10 +106,7 @@ ngx_paste_create_items(ngx_paste_request_t *pr)
 
     /* The request has paid for one already. */
 
-    rc = count > 1 ? ngx_paste_charge_writes(pr, count - 1) : NGX_OK;
-    if (rc != NGX_OK) {
-        return rc;
-    }
+    ngx_paste_owe_writes(pr, count ? count - 1 : 0);
 
     origin = ngx_paste_origin(pr, PASTE_LINK);
     drafts = ngx_pcalloc(pr->r->pool, count * sizeof(paste_draft_t));
