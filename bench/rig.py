@@ -12,6 +12,7 @@ A row is a function that yields the table's lines:
 """
 
 import os
+import time
 from contextlib import suppress
 from typing import Any, Callable, Iterator, Optional, Sequence, Union
 
@@ -33,6 +34,7 @@ PRODUCT = """
 
     server {{
         listen 127.0.0.1:@PORT@ {listen};
+        {server}
         location / {{ paste main; {location} }}
         location /source/ {{
             paste main; {location}
@@ -64,8 +66,10 @@ def cpu_time(servers: Sequence[Server]) -> float:
 
     for server in servers:
         for process in server.processes():
-            with suppress(psutil.NoSuchProcess):
-                total += sum(process.cpu_times()[:4])
+            with suppress(psutil.NoSuchProcess, OSError):
+                # The id that clock_getcpuclockid() gives: exact, unlike /proc.
+                total += time.clock_gettime(~process.pid << 3 | 2)
+                total += sum(process.cpu_times()[2:4])
 
     return total
 
@@ -80,14 +84,13 @@ class Rig(Servers):
         return self.postgres(POSTGRES).database()
 
     def product(self, database: Union[Database, bool] = True,
-                redis: bool = True, location: str = "", listen: str = "",
-                **options: Any) -> Nginx:
+                redis: bool = True, server: str = "", location: str = "",
+                listen: str = "", **options: Any) -> Nginx:
         """nginx with default settings, but for these and "paste_rate off"."""
-        nginx = self.nginx(
-            database, redis or None, log_level="warn", wait=not listen,
-            body=PRODUCT.format(location=location, listen=listen), **options)
+        body = PRODUCT.format(server=server, location=location, listen=listen)
 
-        return nginx
+        return self.nginx(database, redis or None, log_level="warn", body=body,
+                          wait=listen != "http2", **options)
 
     def plain(self, server: str, http: str = "", listen: str = "",
               **options: Any) -> Nginx:
