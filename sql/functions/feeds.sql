@@ -174,6 +174,10 @@ DECLARE
 BEGIN
     SELECT horizon INTO oldest FROM paste.feeds WHERE reader = who.account;
 
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+
     SELECT array_agg(ROW(at, id, author, key)::paste.post) INTO entries
     FROM (SELECT * FROM paste.feed_entries
           WHERE reader = who.account AND starts_with(key, who.site || '/')

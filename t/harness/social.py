@@ -87,9 +87,9 @@ def settle(nginx: Nginx) -> None:
         COMMIT;
         SELECT paste.reclaim_social();
         COMMIT;
-        SELECT NOT EXISTS (SELECT FROM paste.posts WHERE state = 'w')
-           AND NOT EXISTS (SELECT FROM paste.threads WHERE paste_at IS NULL)
-           AND NOT EXISTS (SELECT FROM paste.profiles WHERE gone)
+        SELECT NOT EXISTS (SELECT 1 FROM paste.posts WHERE state = 'w')
+           AND NOT EXISTS (SELECT 1 FROM paste.threads WHERE paste_at IS NULL)
+           AND NOT EXISTS (SELECT 1 FROM paste.profiles WHERE gone)
     """) == [(True,)], what="the social background work")
 
 
