@@ -2,6 +2,9 @@
  * Ids and tokens: see id.h.
  */
 
+/* SHA256_Init() cannot fail, and its successors are several times slower. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -12,6 +15,8 @@
 
 /* 62^8 leaves 16 bits of a word spare, which makes the digits all but even. */
 #define DIGITS_PER_WORD 8
+
+#define RESERVE_LEN 2048
 
 
 /* The minter is OpenSSL's keyed context, under a name of our own. */
@@ -100,12 +105,37 @@ paste_base62(unsigned char *out, size_t len,
 }
 
 
+/* A call to OpenSSL costs as much for a few bytes as for a few thousand. */
+
+bool
+paste_random(unsigned char *out, size_t len)
+{
+    static _Thread_local unsigned char reserve[RESERVE_LEN];
+    static _Thread_local size_t        left;
+
+    if (left < len) {
+        if (RAND_bytes(reserve, RESERVE_LEN) != 1) {
+            return false;
+        }
+
+        left = RESERVE_LEN;
+    }
+
+    left -= len;
+
+    memcpy(out, reserve + left, len);
+    memset(reserve + left, 0, len);
+
+    return true;
+}
+
+
 bool
 paste_token_create(unsigned char token[PASTE_TOKEN_LEN])
 {
     unsigned char random[PASTE_HASH_LEN];
 
-    if (RAND_bytes(random, sizeof(random)) != 1) {
+    if (!paste_random(random, sizeof(random))) {
         return false;
     }
 
@@ -118,5 +148,9 @@ paste_token_create(unsigned char token[PASTE_TOKEN_LEN])
 void
 paste_token_hash(paste_str_t token, unsigned char hash[PASTE_HASH_LEN])
 {
-    SHA256(token.data, token.len, hash);
+    SHA256_CTX sha;
+
+    SHA256_Init(&sha);
+    SHA256_Update(&sha, token.data, token.len);
+    SHA256_Final(hash, &sha);
 }

@@ -32,6 +32,11 @@ bool paste_minter_hash(paste_minter_t *minter, const paste_str_t *parts,
 void paste_base62(unsigned char *out, size_t len,
                   const unsigned char hash[PASTE_HASH_LEN]);
 
+/*
+ * Up to PASTE_HASH_LEN bytes from OpenSSL's generator.  They are drawn ahead,
+ * so neither of these is for a process that will fork.
+ */
+bool paste_random(unsigned char *out, size_t len);
 bool paste_token_create(unsigned char token[PASTE_TOKEN_LEN]);
 
 /* SHA-256: enough for secrets that are random to begin with. */

@@ -3,7 +3,9 @@
 CREATE OR REPLACE FUNCTION paste.add_visits(
     keys text[], borns bigint[], facets "char"[], days bigint[], "values" text[],
     counts bigint[])
-RETURNS void LANGUAGE plpgsql AS $$
+RETURNS void LANGUAGE plpgsql
+SET enable_mergejoin = off SET enable_hashjoin = off -- both read whole tables
+AS $$
 DECLARE
     max_referrers CONSTANT integer := 200;
     known         bigint[];
