@@ -220,13 +220,6 @@ client_send(const request_t *request)
 }
 
 
-paste_str_t
-client_body(void)
-{
-    return buffer_str(&answer);
-}
-
-
 /* Without what a terminal would act on, or that would split a line. */
 
 static const char *
@@ -253,7 +246,8 @@ const char *
 client_complaint(void)
 {
     json_t     *error = json_loadb((char *) answer.data, answer.len, 0, NULL);
-    paste_str_t cause = paste_arg_str(error, "detail"), body = client_body();
+    paste_str_t cause = paste_arg_str(error, "detail"),
+                body = buffer_str(&answer);
     const char *type = NULL, *text;
 
     curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);

@@ -25,8 +25,7 @@ void client_open(const char *url, const char *config);
 /* Gives the answer's status; fails if there is no answer. */
 long client_send(const request_t *request);
 
-/* These three are about the last answer. */
-paste_str_t client_body(void);
+/* These two are about the last answer. */
 const char *client_complaint(void);
 json_t     *client_json(void); /* new; fails unless it is a success in JSON */
 

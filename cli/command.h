@@ -67,6 +67,8 @@ typedef struct {
 
 extern const command_t item_commands[];
 extern const command_t admin_commands[];
+extern const command_t export_commands[];
+extern const command_t import_commands[];
 
 
 #endif

@@ -14,7 +14,8 @@
 #define UNLETTERED 256
 
 
-static const command_t *const tables[] = { item_commands, admin_commands };
+static const command_t *const tables[] = { item_commands, admin_commands,
+                                           export_commands, import_commands };
 
 static const option_t common_options[] = {
     { "url", 0, "URL", "the server's mount, in place of PASTE_URL" },

@@ -1,0 +1,40 @@
+/*
+ * Progress: see progress.h.  The cursor stays at the start of the line, so that
+ * a message takes the line's place.
+ */
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "progress.h"
+
+
+#define BAR   "########################################"
+#define WIDTH ((int) sizeof(BAR) - 1)
+
+#define ERASE "\033[K"
+
+
+void
+progress_show(size_t rows, double share)
+{
+    if (!isatty(STDERR_FILENO)) {
+        return;
+    }
+
+    if (share >= 0) {
+        fprintf(stderr, "[%-*.*s] %3d%%  ", WIDTH, (int) (share * WIDTH), BAR,
+                (int) (share * 100));
+    }
+
+    fprintf(stderr, "%zu rows" ERASE "\r", rows);
+}
+
+
+void
+progress_end(void)
+{
+    if (isatty(STDERR_FILENO)) {
+        fputs(ERASE, stderr);
+    }
+}
