@@ -3,6 +3,7 @@
 import pytest
 
 from harness import free_port, wait_until
+from harness.cached import complaints
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +66,6 @@ def test_a_node_that_never_reached_postgres_is_down(servers):
         store=f'postgres "host=127.0.0.1 port={free_port()}";')
 
     wait_state(nginx, 503, "down", "down", "off")
-
-
-def complaints(nginx):
-    return [line for line in nginx.log().splitlines()
-            if "[error]" in line or "[warn]" in line]
 
 
 def test_an_outage_does_not_flood_the_log(servers, cluster, stop_postgres):

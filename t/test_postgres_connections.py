@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import wait_until
+from harness import free_port, wait_until
+from harness.hosts import Hosts
 from harness.pgbouncer import PgBouncer
 from harness.relay import Relay
 
@@ -146,26 +147,22 @@ def test_a_bad_connection_string_is_refused(servers, conninfo, complaint):
 
 
 def test_a_name_is_looked_up_again(servers, cluster, tmp_path):
-    old = servers.enter_context(Relay(cluster.port, "127.0.0.2"))
+    old = servers.enter_context(Relay(cluster.port, "127.0.0.2", free_port()))
     new = servers.enter_context(Relay(cluster.port, "127.0.0.3", old.port))
-    hosts = tmp_path / "hosts"
-    hosts.write_text("127.0.0.2 db.test\n")
-    os.utime(hosts, (1, 1))
-
+    hosts = Hosts(tmp_path)
+    hosts.point("db.test", "127.0.0.2")
     nginx = start(
         servers, f"{cluster.database().conninfo} host=db.test port={old.port}",
-        main="env NSS_WRAPPER_HOSTS;",
-        env={"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": hosts,
-             "NSS_WRAPPER_DISABLE_DEEPBIND": "1"})
+        **hosts.options)
 
     assert works(nginx) and not new.accepted
 
-    hosts.write_text("127.0.0.3 db.test\n")
+    hosts.point("db.test", "127.0.0.3")
     old.close()
-    wait_until(lambda: new.accepted)
-    nginx.wait_healthy()
 
-    assert works(nginx)
+    wait_until(lambda: nginx.post("v1/pastes", json={"content": "x"}).status
+               == 201)
+    assert new.accepted
 
 
 @pytest.mark.parametrize("pooled", [False, True])

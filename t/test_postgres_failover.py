@@ -1,10 +1,11 @@
-"""Several hosts, standbys and replicas."""
+"""Several hosts, of which one is the primary."""
 
 import socket
 
 import pytest
 
 from harness import Database, wait_until
+from harness.standby import catch_up
 
 
 @pytest.fixture
@@ -24,12 +25,6 @@ def start(servers, database, *ports, extra=""):
                   port={",".join(map(str, ports))}";
         cache off;
     """)
-
-
-def catch_up(standby, primary):
-    position = primary.value("SELECT pg_current_wal_lsn()")
-    wait_until(lambda: standby.value(
-        "SELECT pg_last_wal_replay_lsn() >= %s", position))
 
 
 def create_eventually(nginx):
@@ -87,69 +82,3 @@ def test_a_silent_host_is_passed_over(servers, primary):
         nginx.paste("text")
 
     assert " is down" not in nginx.log()
-
-
-@pytest.fixture
-def reader(servers, primary, standby):
-    """An nginx with a replica, which has the link "old"."""
-    nginx = servers.nginx(
-        primary, None,
-        store=f'postgres_replica "{standby.conninfo}"; cache off;')
-    nginx.admin.shorten("https://example.com/old", slug="old")
-    catch_up(standby, primary)
-    return nginx
-
-
-def pause(standby):
-    standby.cluster.admin.sql("SELECT pg_wal_replay_pause()")
-    wait_until(lambda: standby.value(
-        "SELECT pg_get_wal_replay_pause_state()") == "paused")
-
-
-def test_a_replica_takes_reads(reader, primary, standby):
-    pause(standby)
-
-    # Behind nginx's back, so that only the replica has the old target.
-    primary.sql("UPDATE paste.items SET target = 'https://example.com/new'")
-
-    assert reader.get("old").headers["Location"] == "https://example.com/old"
-
-
-def test_a_lagging_replica_hides_nothing_new(reader, standby):
-    pause(standby)
-
-    reader.get(reader.shorten("https://example.com/new")["id"]).expect(302)
-
-
-def test_a_lagging_replica_revives_nothing(servers, reader, standby):
-    reader.admin.shorten("https://example.com/a", slug="edited")
-    burning = reader.paste("once", burn=True)
-    catch_up(standby, reader.database)
-    pause(standby)
-
-    reader.admin.delete("v1/links/old").expect(204)
-    reader.admin.patch("v1/links/edited",
-                       json={"target": "https://example.com/b"}).expect(200)
-    reader.post("raw/" + burning["id"]).expect(200)
-
-    for nginx in (reader, servers.beside(reader)):
-        nginx.get("old").expect(404)
-        assert nginx.get("edited").headers["Location"].endswith("/b")
-        nginx.post("raw/" + burning["id"]).expect(404)
-        nginx.get("raw/" + burning["id"]).expect(404)
-
-
-@pytest.mark.parametrize("fault", ["kill", "freeze"])
-def test_a_failed_replica_fails_no_read(reader, standby, fault):
-    reader.get("old").expect(302)
-    getattr(standby.cluster, fault)()
-
-    wait_until(lambda: reader.get("old").expect(302)
-               and " is down" in reader.log())
-    reader.get("old").expect(302)
-
-
-def test_a_replica_never_says_missing(reader, primary):
-    primary.cluster.kill()
-
-    reader.get("missing0").expect(503)

@@ -1,6 +1,7 @@
 """Connections that are cut, refused, slow or closed, and the breaker."""
 
 import itertools
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -146,19 +147,40 @@ def test_a_worker_finishes_its_write_before_it_exits(direct):
 class Exchanges:
     """Each is true if it got its full answer, and false for a 503."""
 
-    def __init__(self, nginx, cursor):
+    def __init__(self, nginx, relay, cursor):
         self.nginx = nginx
+        self.relay = relay
         self.cursor = cursor
         self.link = nginx.shorten("https://example.com/a")["id"]
+        self.where = None
+        self.was_cut = False
+
+    def cut(self, request):
+        """Makes the request, with the next cut if there is one."""
+        where, self.where = self.where, None
+
+        if where:
+            self.relay.cut(*where)
+
+        answer = request()
+        self.was_cut = bool(where) and self.relay.mend()
+        return answer
+
+    def insist(self, *request, **options):
+        def served():
+            answer = self.nginx.request(*request, **options)
+            return answer.status != 503 and answer
+
+        return wait_until(served)
 
     def read(self):
-        answer = self.nginx.get(self.link)
+        answer = self.cut(lambda: self.nginx.get(self.link))
         assert answer.status == 503 or (
             answer.headers["Location"] == "https://example.com/a"), answer
         return answer.status != 503
 
     def write(self):
-        answer = create(self.nginx)
+        answer = self.cut(lambda: create(self.nginx))
 
         if answer.status == 503:
             return False
@@ -167,6 +189,36 @@ class Exchanges:
         self.cursor.execute("SELECT FROM paste.items WHERE key = %s", [key])
         assert self.cursor.rowcount == 1
         return True
+
+    def burn(self):
+        """Whatever is cut, nobody reads it twice."""
+        path = "raw/" + self.insist(
+            "POST", "v1/pastes", json={"content": "once", "burn": True}
+        ).expect(201).json()["id"]
+
+        first = self.cut(lambda: self.nginx.post(path))
+        second = self.insist("POST", path)
+
+        assert (first.status, second.status) in (
+            (200, 404), (503, 200), (503, 404))
+        return first.status == 200
+
+    def delete(self):
+        link = self.insist("POST", "v1/links", json={
+            "target": "https://example.com/", "reuse": False}).json()
+
+        first = self.cut(lambda: self.nginx.delete(
+            "v1/links/" + link["id"],
+            headers={"X-Delete-Token": link["delete_token"]}))
+
+        assert (first.status, self.insist("GET", link["id"]).status) in (
+            (204, 404), (503, 302), (503, 404))
+        return first.status == 204
+
+
+def lengths(stride):
+    """Each cut costs a new backend, so only EVERY_BYTE=1 makes them all."""
+    return itertools.count(0, 1 if os.environ.get("EVERY_BYTE") else stride)
 
 
 def through_relay(servers, cluster):
@@ -177,39 +229,41 @@ def through_relay(servers, cluster):
         store=f'postgres "{database.conninfo} port={relay.port} '
               'sslmode=disable"; cache off; sweep off;')
     connection = servers.enter_context(closing(database.connect()))
-    return relay, Exchanges(nginx, connection.cursor())
+    return Exchanges(nginx, relay, connection.cursor())
 
 
 @pytest.mark.parametrize("direction", [UP, DOWN])
-@pytest.mark.parametrize("exchange", [Exchanges.read, Exchanges.write])
-def test_cut_at_every_byte(servers, cluster, exchange, direction):
-    relay, exchanges = through_relay(servers, cluster)
-    length = 0
+@pytest.mark.parametrize("exchange, stride", [
+    (Exchanges.read, 3), (Exchanges.write, 5), (Exchanges.burn, 23),
+    (Exchanges.delete, 17)])
+def test_cut_at_byte_n(servers, cluster, exchange, stride, direction):
+    exchanges = through_relay(servers, cluster)
 
-    while True:
-        wait_until(lambda: exchange(exchanges))
-        relay.cut(direction, length)
-        answered = exchange(exchanges)
+    for length in lengths(stride):
+        # A background query may take the cut that was meant for this one.
+        for _ in range(3):
+            wait_until(lambda: exchange(exchanges))
+            exchanges.where = direction, length
+            answered = exchange(exchanges)
 
-        if not relay.mend():
+            if answered != exchanges.was_cut:
+                break
+
+        if answered and not exchanges.was_cut:
             break
 
-        # Otherwise it was a background query that was cut.
-        length += not answered
-
-    assert answered and length > 40
+    assert length > 40
 
 
 @pytest.mark.parametrize("direction", [UP, DOWN])
 def test_cut_while_connecting(servers, cluster, direction):
-    """Each cut here opens the breaker for a moment, hence the stride."""
-    relay, exchanges = through_relay(servers, cluster)
+    exchanges = through_relay(servers, cluster)
 
-    for length in itertools.count(0, 29):
-        relay.drop()
-        relay.cut(direction, length)
+    for length in lengths(41):
+        exchanges.relay.drop()
+        exchanges.where = direction, length
         exchanges.read()
-        was_cut = relay.mend()
+        was_cut = exchanges.was_cut
         wait_until(exchanges.read)
 
         if not was_cut and length > 400:

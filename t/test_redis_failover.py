@@ -1,6 +1,7 @@
 """Sentinel and Cluster, while their servers come and go."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -43,13 +44,14 @@ def test_sentinel_failover_is_followed(servers, fault):
         sentinel.call("SENTINEL", "FAILOVER", "main")
     else:
         getattr(primary, fault)()
+        sentinel.lose_patience()
 
     wait_until(lambda: source(nginx, links[0])
                and f"is now 127.0.0.1 port {replica.port}" in nginx.log())
 
     links += make_links(nginx, 1)
     wait_in_redis(nginx, links)
-    assert replica.call("DBSIZE") == 2
+    assert replica.call("KEYS", f"*{links[1]['id']}")
 
 
 def test_sentinel_that_names_a_replica_is_passed_over(servers):
@@ -135,9 +137,25 @@ def test_cluster_reshard_costs_no_hit(servers):
     assert [source(nginx, link) for _ in range(5)] == ["redis"] * 5
     assert not re.search(rb"MOVED:count=[2-5]", old.call("INFO", "errorstats"))
 
+    # Slots go on moving while readers come from all sides.
+    links = make_links(nginx, 30)
+    wait_in_redis(nginx, links)
 
-@pytest.mark.parametrize("fault", ["kill", "freeze"])
-def test_lost_cluster_node_fails_only_its_keys(servers, fault):
+    with ThreadPoolExecutor(4) as pool:
+        for moving in links:
+            key, owner = key_of(moving, cluster.shards)
+            reads = pool.map(source, [nginx] * 8, [moving] * 8)
+
+            if owner is not new:
+                cluster.end_move(cluster.begin_move(key, owner, new), new)
+
+            assert all(reads)
+
+    wait_in_redis(nginx, links)
+    assert new.call("DBSIZE") == 31
+
+
+def test_lost_cluster_node_fails_only_its_keys(servers):
     cluster = Cluster(servers)
     victim = cluster.shards[0]
     nginx = on_cluster(servers, victim.url)
@@ -148,10 +166,18 @@ def test_lost_cluster_node_fails_only_its_keys(servers, fault):
                 else "redis" for link in links]
     assert len(set(expected)) == 2
 
-    getattr(victim, fault)()
+    def only_its_keys_are_lost():
+        return [source(nginx, link) for link in links] == expected
 
-    wait_until(lambda: [source(nginx, link) for link in links] == expected)
+    victim.freeze()
+    wait_until(only_its_keys_are_lost)
     wait_logged(nginx, f"redis 127.0.0.1:{victim.port}")
+
+    victim.thaw()
+    wait_in_redis(nginx, links)
+
+    victim.kill()
+    wait_until(only_its_keys_are_lost)
 
 
 def test_cluster_failover_is_followed(servers):

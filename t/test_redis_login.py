@@ -5,9 +5,11 @@ from urllib.parse import quote
 
 import pytest
 
-from harness import wait_until
+from harness import free_port, wait_until
 from harness.cached import make_links, source, wait_in_redis, wait_logged
+from harness.hosts import Hosts
 from harness.redis_groups import TlsRedis, certificate
+from harness.relay import Relay
 
 SECRET = "s3cr3t@:/%?x"
 QUOTED = quote(SECRET, safe="")
@@ -36,6 +38,23 @@ def assert_refused(nginx, cause):
 def test_password_and_host_name(servers):
     redis = servers.redis(f"requirepass {SECRET}")
     assert_used(start(servers, f"redis://:{QUOTED}@localhost:{redis.port}"))
+
+
+def test_a_name_is_looked_up_again(servers, tmp_path):
+    first, second = servers.redis(), servers.redis()
+    old = servers.enter_context(Relay(first.port, "127.0.0.2", free_port()))
+    servers.enter_context(Relay(second.port, "127.0.0.3", old.port))
+    hosts = Hosts(tmp_path)
+    hosts.point("cache.test", "127.0.0.2")
+    nginx = start(servers, f"redis://cache.test:{old.port}", **hosts.options)
+    assert_used(nginx)
+
+    # As a managed service fails over: the old primary stays, as a replica.
+    hosts.point("cache.test", "127.0.0.3")
+    first.call("REPLICAOF", "127.0.0.1", second.port)
+
+    assert_used(nginx)
+    assert second.call("DBSIZE") == 1
 
 
 def test_acl_user_with_password_file_and_database(servers):

@@ -30,6 +30,11 @@ def wait_logged(nginx: Nginx, text: str) -> None:
     wait_until(lambda: text in nginx.log(), what=f"{text!r} in the log")
 
 
+def complaints(nginx: Nginx) -> list[str]:
+    return [line for line in nginx.log().splitlines()
+            if "[error]" in line or "[warn]" in line]
+
+
 def metrics(nginx: Nginx) -> dict[str, float]:
     """The samples at /metrics, by name and labels as they are written."""
     samples = [line.rsplit(" ", 1)

@@ -42,16 +42,21 @@ class TlsRedis(Redis):
 
 
 class Sentinel(Redis):
-    """Watches primary under the name "main", and decides alone."""
+    """Watches primary under the name "main", and decides alone.
+
+    Until lose_patience(), a slow machine causes no failover.
+    """
 
     def __init__(self, primary: Redis, settings: str = "") -> None:
         super().__init__(
             f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"
-            "sentinel down-after-milliseconds main 500\n"
             f"sentinel failover-timeout main 2000\n{settings}")
 
     def command(self) -> Command:
         return [*super().command(), "--sentinel"]
+
+    def lose_patience(self) -> None:
+        self.call("SENTINEL", "SET", "main", "down-after-milliseconds", 500)
 
     def can_fail_over(self) -> bool:
         replicas = (dict(zip(fields[::2], fields[1::2]))
