@@ -25,7 +25,7 @@ def database(servers, citus):
 def start(servers, database):
     """An nginx on a store that the harness does not distribute."""
     return servers.nginx(Database(database.cluster, database.name), None,
-                         store="cache off;", workers=2)
+                         store="cache off; sweep 100ms;", workers=2)
 
 
 def rows_by_worker(database):
@@ -40,12 +40,35 @@ def test_an_existing_store_keeps_its_items(servers, database):
     content = os.urandom(300000)
     paste = nginx.paste(content)
     links = [nginx.admin.shorten(f"https://example.com/{n}") for n in range(40)]
+    distributed = threading.Event()
 
-    database.migrated()
-    database.distribute()
+    def write_meanwhile():
+        """Returns the links that were acknowledged."""
+        made = []
+
+        while not distributed.is_set():
+            answer = nginx.post("v1/links", json={
+                "target": "https://example.com/", "reuse": False})
+            assert answer.status in (201, 503)
+            made += [answer.json()] * (answer.status == 201)
+            distributed.wait(0.1)
+
+        return made
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(write_meanwhile)
+
+        try:
+            database.migrated()
+            database.distribute()
+        finally:
+            distributed.set()
+
+    links += writer.result()
 
     assert len(rows_by_worker(database)) == 2
-    assert sum(rows_by_worker(database).values()) == 41
+    assert sum(rows_by_worker(database).values()) > len(links)
+    assert database.value("SELECT pg_relation_size('paste.items')") == 0
     assert nginx.get("raw/" + paste["id"]).body == content
     assert len(nginx.admin.get("v1/links").json()["items"]) == 40
 

@@ -46,7 +46,8 @@ class CitusDatabase(Database):
                            worker.port)
 
     def distribute(self) -> None:
-        self.superuser.sql((ROOT / "sql/citus.sql").read_text())
+        subprocess.run([PG_BIN / "psql", "-Xq", self.superuser.conninfo,
+                        "-f", ROOT / "sql/citus.sql"], check=True)
 
     def migrated(self) -> None:
         if self.workers:
