@@ -83,6 +83,9 @@ API = [
     ("PATCH v1/admin/users/{user}", "name", admins(200), {"admin": False}),
     ("DELETE v1/admin/users/{user}", "victim", admins(204), None),
     ("POST v1/admin/restored", None, admins(204), None),
+    ("POST v1/admin/import", None, admins(200), {"columns": [], "rows": []}),
+    ("GET v1/admin/export", None, admins(200), None),
+    ("GET v1/admin/export/{id}", "dated", admins(200), None),
 
     ("GET v1/users/{name}", "name", anyone(200), None),
     ("GET v1/users/{name}/followers", "name", anyone(200), None),
@@ -188,6 +191,11 @@ class World:
     @cached_property
     def private(self):
         return self.owner.paste("x", visibility="private")["id"]
+
+    @cached_property
+    def dated(self):
+        paste = self.owner.get(f"v1/pastes/{self.private}").json()
+        return f"{paste['id']}?created_at={paste['created_at']}"
 
     @cached_property
     def key(self):

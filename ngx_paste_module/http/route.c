@@ -43,6 +43,7 @@ extern const ngx_paste_route_t ngx_paste_yourls_routes[];
 extern const ngx_paste_route_t ngx_paste_ui_routes[];
 extern const ngx_paste_route_t ngx_paste_asset_routes[];
 extern const ngx_paste_route_t ngx_paste_qr_routes[];
+extern const ngx_paste_route_t ngx_paste_transfer_routes[];
 
 
 static const ngx_paste_route_t *const tables[] = {
@@ -54,6 +55,7 @@ static const ngx_paste_route_t *const tables[] = {
     ngx_paste_hastebin_routes,   ngx_paste_sharex_routes,
     ngx_paste_yourls_routes,     ngx_paste_ui_routes,
     ngx_paste_asset_routes,      ngx_paste_qr_routes,
+    ngx_paste_transfer_routes,
 };
 
 const paste_field_t ngx_paste_no_fields[] = { { 0 } };

@@ -4,7 +4,9 @@ CREATE OR REPLACE FUNCTION paste.add_visits(
     keys text[], borns bigint[], facets "char"[], days bigint[], "values" text[],
     counts bigint[])
 RETURNS void LANGUAGE plpgsql
-SET enable_mergejoin = off SET enable_hashjoin = off -- both read whole tables
+-- Each row is to be found by its index, however small the table was at first.
+SET plan_cache_mode = force_custom_plan
+SET enable_mergejoin = off SET enable_hashjoin = off
 AS $$
 DECLARE
     max_referrers CONSTANT integer := 200;
