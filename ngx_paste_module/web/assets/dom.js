@@ -108,10 +108,10 @@ export const field = (label, properties) =>
   el("label", {}, label, el("input", properties));
 
 export async function copy(text) {
-  if (navigator.clipboard) {
+  try {
     await navigator.clipboard.writeText(text);
-  } else {
-    // Plain HTTP has only the older interface.
+  } catch {
+    // Plain HTTP has only the older interface, which also needs no permission.
     document.addEventListener("copy", (event) => {
       event.clipboardData.setData("text/plain", text);
       event.preventDefault();

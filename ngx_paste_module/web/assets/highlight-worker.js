@@ -4,6 +4,9 @@
 self.Prism = { disableWorkerMessageHandler: true };
 importScripts("prism/prism-core.min.js");
 
+// Many grammars take quadratic time over one word.
+const HUGE_WORD = /\b\w{4096}/;
+
 // File name extensions that Prism does not know its languages by.
 const EXTENSIONS = {
   bat: "batch", cc: "cpp", cjs: "javascript", clj: "clojure", cxx: "cpp",
@@ -67,7 +70,7 @@ function spansOf(tokens) {
 }
 
 onmessage = async ({ data: { text, language } }) => {
-  const grammar = await loadGrammar(language.toLowerCase());
+  const grammar = !HUGE_WORD.test(text) && await loadGrammar(language.toLowerCase());
 
   postMessage(grammar ? spansOf(Prism.tokenize(text, grammar)) : []);
 };

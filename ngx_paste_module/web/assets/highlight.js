@@ -2,7 +2,7 @@
 // some texts take its patterns forever.
 
 const MAX_LENGTH = 1 << 20; // the rest stays plain
-const PATIENCE = 30000;
+const PATIENCE = 20000;
 
 export async function highlight(text, language) {
   if (!language) return [];
