@@ -2,6 +2,7 @@
  * The export command.  It holds one page, or one large paste, at a time.
  */
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,9 +19,17 @@ static char *partial;
 static void
 remove_partial(void)
 {
-    if (partial != NULL) {
-        unlink(partial);
-    }
+    unlink(partial);
+}
+
+
+static void
+interrupted(int number)
+{
+    remove_partial();
+
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 
@@ -48,6 +57,8 @@ begin_file(const char *path)
     }
 
     atexit(remove_partial);
+    signal(SIGINT, interrupted);
+    signal(SIGTERM, interrupted);
 
     return file;
 }

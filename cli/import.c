@@ -35,6 +35,7 @@ static struct {
     const char *rejects_path;
     FILE       *rejects;
     char       *first_cause;
+    size_t      last_rejected; /* its line */
 
     size_t rows;
     size_t imported;
@@ -136,6 +137,14 @@ write_reject(const char *line, const char *cause, const row_t *row)
 static void
 reject(const entry_t *entry)
 {
+    /* A row with several short links has an entry for each. */
+
+    if (entry->row.line == job.last_rejected) {
+        return;
+    }
+
+    job.last_rejected = entry->row.line;
+
     if (job.rejected++ == 0) {
         job.first_cause =
             strdup(format("line %zu: %s", entry->row.line, entry->cause));

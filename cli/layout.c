@@ -412,7 +412,9 @@ read_cell(paste_cell_t cell, paste_str_t text, json_t **value)
         *value = number ? paste_json_string(paste_time_format(buf, number))
                         : json_null();
 
-    } else if (cell == PASTE_CELL_VISITS) {
+    } else if (cell == PASTE_CELL_VISITS || cell == PASTE_CELL_MAX_VISITS
+               || cell == PASTE_CELL_USES || cell == PASTE_CELL_REDIRECT)
+    {
         problem = spelling_count((char *) scratch_copy(text).data, &number);
         *value = json_integer(number);
 

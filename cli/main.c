@@ -268,6 +268,7 @@ main(int argc, char **argv)
     int                 status = EXIT_SUCCESS;
 
     json_set_alloc_funcs(allocate, free);
+    setvbuf(stderr, NULL, _IOLBF, 0);
 
     if (argc < 2) {
         describe_program(stderr);

@@ -1,6 +1,6 @@
 /*
- * Progress: see progress.h.  The cursor stays at the start of the line, so that
- * a message takes the line's place.
+ * Progress: see progress.h.  The code that erases the line waits in the buffer
+ * of standard error, so that any message takes the line's place.
  */
 
 #include <stdio.h>
@@ -27,14 +27,14 @@ progress_show(size_t rows, double share)
                 (int) (share * 100));
     }
 
-    fprintf(stderr, "%zu rows" ERASE "\r", rows);
+    fprintf(stderr, "%zu rows\r", rows);
+    fflush(stderr);
+    fputs(ERASE, stderr);
 }
 
 
 void
 progress_end(void)
 {
-    if (isatty(STDERR_FILENO)) {
-        fputs(ERASE, stderr);
-    }
+    fflush(stderr);
 }

@@ -11,7 +11,8 @@
 #include "spelling.h"
 
 
-#define NOT_A_DATE "is not a date; write it as 2024-01-31 12:00:00"
+#define NOT_A_DATE  "is not a date; write it as 2024-01-31 12:00:00"
+#define NOT_A_COUNT "is not a whole number"
 
 /* Spreadsheets count days from the end of 1899. */
 #define SERIAL_1970 25569
@@ -143,13 +144,14 @@ take_zone(const char *p, long *offset)
 
     } else if (*p == '+' || *p == '-') {
         p = strptime(p, "%z", &zone);
+        *offset = zone.tm_gmtoff;
 
-        if (p == NULL || *p == ' ') {
-            p = p ? "" : "?";
-        }
+        /* A name after an offset adds nothing. */
+
+        return p != NULL && (*p == '\0' || *p == ' ');
     }
 
-    *offset = zone.tm_gmtoff;
+    *offset = 0;
 
     return *p == '\0';
 }
@@ -259,12 +261,12 @@ static const char *
 parse_any(const char *text, int64_t *ms)
 {
     int64_t other;
+    size_t  digits = strspn(text, "0123456789");
 
-    /* Eight digits are too few for seconds, and are left to "%Y%m%d". */
+    /* "%Y%m%d" would take fewer digits than its eight too. */
 
     if (parse_number(text, ms)
-        || (strspn(text, "0123456789") % 8 <= 4
-            && parse(text, plain_dates, ms)))
+        || ((digits <= 4 || digits == 8) && parse(text, plain_dates, ms)))
     {
         return NULL;
     }
@@ -304,6 +306,26 @@ spelling_date(const char *text, int64_t *ms)
 }
 
 
+/* "1.2E+04". */
+
+static const char *
+parse_exponent(const char *text, int64_t *count)
+{
+    char  *end;
+    double number = strtod(text, &end);
+
+    if (*end != '\0' || !(number >= 0 && number <= INT32_MAX)
+        || number != floor(number))
+    {
+        return NOT_A_COUNT;
+    }
+
+    *count = (int64_t) number;
+
+    return NULL;
+}
+
+
 /* A count has no fraction, so "1.234" and "1,234" are both above a thousand. */
 
 const char *
@@ -311,6 +333,10 @@ spelling_count(const char *text, int64_t *count)
 {
     const char *p = text + (*text == '+');
     size_t      digits, marks = 0;
+
+    if (strpbrk(text, "eE") != NULL) {
+        return parse_exponent(text, count);
+    }
 
     for (*count = 0; /* void */; p += marks) {
         digits = strspn(p, "0123456789");
@@ -323,7 +349,7 @@ spelling_count(const char *text, int64_t *count)
 
         if (digits == 0 || (marks && digits != 3) || *count > INT32_MAX
             || digits > 12) {
-            return "is not a whole number";
+            return NOT_A_COUNT;
         }
 
         for (/* void */; digits; digits--) {
@@ -337,7 +363,7 @@ spelling_count(const char *text, int64_t *count)
         marks = strchr(".,'", *p) ? 1 : skip_spaces(p) - p;
 
         if (marks == 0) {
-            return "is not a whole number";
+            return NOT_A_COUNT;
         }
     }
 }

@@ -20,7 +20,7 @@ class Pastectl:
             "HOME": str(home), "PASTE_URL": server.url, "PASTE_KEY": key,
             "PATH": os.environ["PATH"],
             # A sanitizer's report must not pass for a refusal.
-            "ASAN_OPTIONS": "exitcode=99:detect_leaks=0",
+            "ASAN_OPTIONS": "exitcode=99:detect_leaks=0:quarantine_size_mb=1",
             "UBSAN_OPTIONS": "exitcode=99"}
 
     def command(self, *words: Union[str, Path]) -> list[str]:

@@ -1,13 +1,15 @@
 -- Exporting: a site's items and what hangs on them, and the store's accounts
 -- and blocked domains, in the order in which transfer.sql can take them in.
 
--- As paste.account_labelled reads it; NULL for an account that has gone.
+-- As paste.account_labelled reads it; NULL for an account that has gone.  An
+-- anonymous one that has lost its cookie is nobody.
 CREATE OR REPLACE FUNCTION paste.account_label(wanted bigint)
 RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     RETURN (SELECT coalesce(a.name, paste.account_label(a.heir), (
                 SELECT '#' || encode(c.hash, 'hex') FROM paste.credentials c
-                WHERE c.account = a.id AND c.kind = 's' LIMIT 1))
+                WHERE c.account = a.id AND c.kind = 's' LIMIT 1),
+                CASE WHEN NOT a.closed THEN '(nobody)' END)
             FROM paste.accounts a WHERE a.id = wanted);
 END
 $$;
@@ -98,8 +100,9 @@ BEGIN
     CASE of_kind
     WHEN 'account' THEN
         RETURN QUERY
-        SELECT jsonb_build_array('', id, 0), CASE WHEN NOT closed THEN
-            jsonb_build_object(
+        SELECT jsonb_build_array('', id, 0),
+            CASE WHEN NOT closed AND paste.account_label(id) <> '(nobody)'
+            THEN jsonb_build_object(
                 'name', name, 'login', login, 'password_hash', password,
                 'cookie', CASE WHEN name IS NULL
                                THEN substr(paste.account_label(id), 2) END,
@@ -178,7 +181,8 @@ BEGIN
         RETURN QUERY
         SELECT jsonb_build_array('', p.id, 0),
                paste.export_about(p.site, p.key) || jsonb_build_object(
-                   'reason', p.reason, 'by', paste.account_label(p.reporter),
+                   'reason', p.reason,
+                   'by', nullif(paste.account_label(p.reporter), '(nobody)'),
                    'created_at', paste.rfc3339(p.created_at))
         FROM paste.reports p WHERE p.site = export_others.site AND p.id > a
         ORDER BY p.id LIMIT most;
