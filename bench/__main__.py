@@ -12,7 +12,7 @@ from .rig import ROWS, SERVER_CORE, Rig
 
 # Importing one registers its rows, in the table's order.
 MODULES = ["redirects", "pastes", "creates", "queries", "social", "pastectl",
-           "stress", "routes"]
+           "stress", "variety", "routes"]
 
 
 def main() -> None:

@@ -57,6 +57,12 @@ class Wrk:
 
         return Sample(**json.loads(output.splitlines()[-1]))
 
+    def refused(self, seconds: int) -> Sample:
+        """For a load where it is a success that is wrong."""
+        sample = self(seconds)
+        sample.failures -= sample.count
+        return sample
+
 
 class H2load:
     """HTTP/2 without TLS: 8 connections of 8 streams, over paths in turn."""

@@ -2,7 +2,7 @@
 
 import itertools
 from contextlib import closing
-from typing import Iterator, Sequence
+from typing import Iterator, Mapping, Optional, Sequence
 
 from t.harness import Nginx, Redis, wait_until
 
@@ -41,11 +41,10 @@ def lua(rig: Rig, redis: Redis, values: dict[str, str], commands: str,
 
 
 def floor(rig: Rig, ids: Sequence[str], target: str = data.TARGET + "1",
-          workers: int = 1, **options: object) -> Load:
-    nginx = rig.plain(f"location / {{ return 302 {target}; }}",
-                      workers=workers)
+          headers: Optional[Mapping[str, str]] = None) -> Load:
+    nginx = rig.plain(f"location / {{ return 302 {target}; }}")
 
-    return rig.work(nginx, Wrk(nginx, HOLE, ids, **options))  # type: ignore
+    return rig.work(nginx, Wrk(nginx, HOLE, ids, headers=headers))
 
 
 def counted(rig: Rig, nginx: Nginx, load: Load) -> Load:
@@ -76,9 +75,10 @@ def counted(rig: Rig, nginx: Nginx, load: Load) -> Load:
     return run
 
 
-def warm(nginx: Nginx, ids: Sequence[str]) -> None:
+def warm(nginx: Nginx, ids: Sequence[str],
+         headers: Optional[Mapping[str, str]] = None) -> None:
     """Has all but a few of the links cached, and given a row of visits."""
-    load, sent = Wrk(nginx, HOLE, ids, uniform=True), 0
+    load, sent = Wrk(nginx, HOLE, ids, uniform=True, headers=headers), 0
 
     while sent < 5 * len(ids):
         sent += load(2).count

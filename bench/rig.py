@@ -83,14 +83,14 @@ class Rig(Servers):
     def database(self) -> Database:
         return self.postgres(POSTGRES).database()
 
-    def product(self, database: Union[Database, bool] = True,
+    def product(self, database: Optional[Database] = None,
                 redis: bool = True, server: str = "", location: str = "",
                 listen: str = "", **options: Any) -> Nginx:
         """nginx with default settings, but for these and "paste_rate off"."""
         body = PRODUCT.format(server=server, location=location, listen=listen)
 
-        return self.nginx(database, redis or None, log_level="warn", body=body,
-                          wait=listen != "http2", **options)
+        return self.nginx(database or True, redis or None, log_level="warn",
+                          body=body, wait=listen != "http2", **options)
 
     def plain(self, server: str, http: str = "", listen: str = "",
               **options: Any) -> Nginx:
@@ -117,13 +117,14 @@ class Rig(Servers):
 
         return run
 
-    def compare(self, *works: Load, seconds: int = 0) -> list[Sample]:
+    def compare(self, *works: Load, seconds: int = 0, runs: int = 0
+                ) -> list[Sample]:
         """Warms them up, runs them by turns, and gives each one's median."""
         for work in works:
-            work(min(self.seconds, 3))
+            work(1)
 
         rounds = [[work(seconds or self.seconds) for work in works]
-                  for _ in range(self.runs)]
+                  for _ in range(runs or self.runs)]
 
-        return [sorted(samples, key=lambda s: s.cost)[self.runs // 2]
+        return [sorted(samples, key=lambda s: s.cost)[len(samples) // 2]
                 for samples in zip(*rounds)]
