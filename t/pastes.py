@@ -43,16 +43,20 @@ def upload(client, content, query="", **options):
     return answer.text.strip(), answer.headers["X-Delete-Token"]
 
 
-def begin_download(nginx, url, method="GET"):
+def begin_download(nginx, url, method="GET", body=""):
     """A response whose body is still to come, through a small window."""
     connection = socket.socket()
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16 * KB)
+
+    # With loopback's own segments, nginx's socket would take megabytes.
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 4 * KB)
     connection.settimeout(30)
 
     with connection:
         connection.connect(("127.0.0.1", nginx.port))
         connection.sendall(f"{method} {url} HTTP/1.1\r\nHost: a\r\n"
-                           "Content-Length: 0\r\n\r\n".encode())
+                           f"Content-Length: {len(body)}\r\n\r\n{body}"
+                           .encode())
         response = http.client.HTTPResponse(connection)
         response.begin()
 

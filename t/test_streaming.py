@@ -4,6 +4,7 @@ import http.client
 import json
 import subprocess
 from base64 import b64decode
+from contextlib import ExitStack
 
 import pytest
 
@@ -15,8 +16,11 @@ from pastes import (INLINE, KB, MB, begin_download, count, noise, prose,
 @pytest.fixture(scope="module")
 def nginx(module_servers):
     port = free_port()
-    nginx = module_servers.nginx(http="paste_quota off;", server=f"""
+    nginx = module_servers.nginx(http="log_format brief $args:$status;",
+                                 server=f"""
         listen 127.0.0.1:{port} http2;
+        access_log statuses brief;
+        paste_quota off;
 
         location /paced/ {{ paste main; limit_rate 20m; }}
         location /hasty/ {{ paste main; send_timeout 200ms; }}
@@ -61,17 +65,18 @@ def test_ranges_gzip_and_json_over_http2(nginx):
     assert b64decode(answer["content_base64"]) == content
 
 
-def test_bad_uploads_over_http2_store_nothing(nginx):
-    def refusal(form, content):
-        return subprocess.run(command(form + " -w %{http_code}", nginx.http2),
-                              input=content, capture_output=True).stdout
-
+@pytest.mark.parametrize("size, status", [(0, 400), (10 * MB + 1, 413)])
+def test_bad_upload_over_http2_stores_nothing(nginx, size, status):
     before = count(nginx, "items")
+    subprocess.run(command("-T -", nginx.http2 + "?slug=bad"),
+                   input=bytes(size))
 
-    assert refusal("-T -", b"").endswith(b"400")
-    assert refusal("-T -", bytes(10 * MB + 1)).endswith(b"413")
-    assert count(nginx, "items") == before
+    # curl 7.88 loses any answer that comes while it is still sending.
+    wait_until(lambda: f"slug=bad:{status}"
+               in (nginx.directory / "statuses").read_text())
     wait_for_no_temp_file(nginx)
+
+    assert count(nginx, "items") == before
 
 
 def test_http2_writer_may_leave(nginx):
@@ -114,6 +119,17 @@ def test_reader_that_stalls_is_dropped(nginx):
 
         with pytest.raises((http.client.IncompleteRead, ConnectionError)):
             response.read()
+
+
+def test_slow_readers_with_large_forms_hold_up_no_upload(nginx):
+    url, _ = upload(nginx, noise(2 * MB))
+
+    with ExitStack() as stack:
+        for _ in range(4):
+            stack.enter_context(
+                begin_download(nginx, url, "POST", "&" * 200 * KB))
+
+        upload(nginx, noise(MB))
 
 
 @pytest.mark.parametrize("size", [1, 20 * KB, MB])

@@ -201,6 +201,12 @@ read_more(ngx_paste_task_t *task, void *data)
         return NGX_PASTE_UNAVAILABLE;
     }
 
+    /* A read would keep its place for as long as its client took. */
+
+    if (!(pr->route->flags & NGX_PASTE_LARGE)) {
+        return map_file(task, spool);
+    }
+
     ngx_paste_then(task, map_file, spool);
 
     return ngx_paste_gate_enter(task, &large_bodies);
