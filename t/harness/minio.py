@@ -34,6 +34,10 @@ class Minio(Server):
                 "--quiet", "--address", f"127.0.0.1:{self.port}",
                 "--certs-dir", "certs", "data"]
 
+    def close(self) -> None:
+        self.kill()  # it takes seconds to stop
+        super().close()
+
     def call(self, method: str, path: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             ["curl", "-sfk", "--noproxy", "*", "-X", method,

@@ -15,6 +15,10 @@ class Varnish(Server, Client):
         self.vcl = (EXAMPLES / "edge-varnish.vcl").read_text()
         self.write("edge.vcl", self.vcl.replace('"80"', f'"{origin_port}"'))
 
+    def close(self) -> None:
+        self.kill()  # it takes seconds to stop
+        super().close()
+
     def command(self) -> Command:
         return ["/usr/sbin/varnishd", "-F", "-j", "none", "-T", "none",
                 "-n", self.directory / "work", "-s", "malloc,64m",
