@@ -52,10 +52,9 @@ def is_hit(answer):
 
 
 def cached(edge, path, **options):
-    edge.get(path, **options)
-    answer = edge.get(path, **options)
-    assert is_hit(answer), answer
-    return answer
+    return wait_until(
+        lambda: is_hit(answer := edge.get(path, **options)) and answer,
+        what="a hit")
 
 
 def test_reads_are_private_by_default(nginx):

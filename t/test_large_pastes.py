@@ -15,7 +15,7 @@ from pastes import (CHUNK, GZIP, INLINE, MB, begin_download, count, noise,
 
 SWEEP = "sweep 50ms;"
 WAITING = ("FROM pg_stat_activity WHERE wait_event_type = 'Lock' "
-           "AND datname = current_database() AND query ~ 'insert'")
+           "AND datname = current_database() AND query ~* 'insert'")
 
 
 class Place:

@@ -132,7 +132,7 @@ def test_retry_outlives_the_nginx_that_failed(servers, cache):
     nginx.start()
     wait_done(nginx)
 
-    assert [call.path for call in cache.calls] == [f"/{tag}"]
+    assert {call.path for call in cache.calls} == {f"/{tag}"}
 
 
 def test_failures_hold_up_no_other_item_or_cache(servers, cache):

@@ -84,16 +84,19 @@ def test_too_large_is_refused_without_waiting_for_the_rest(refuser, start):
     assert LIMIT in refuser.raw(start).expect(413).text
 
 
-@pytest.mark.parametrize("request_", [
-    HEAD + b"Content-Length: 10\r\n\r\nshort",
-    HEAD + b"Content-Length: 900000\r\n\r\n" + noise(500 * KB),
-    CHUNKED + chunk(500 * KB),
+@pytest.mark.parametrize("framing, body", [
+    (b"Content-Length: 10", b"short"),
+    (b"Content-Length: 900000", noise(500 * KB)),
+    (b"Transfer-Encoding: chunked", chunk(500 * KB)),
 ], ids=["small", "large", "chunked"])
-def test_cut_off_body_stores_nothing(refuser, request_):
+def test_cut_off_body_is_refused(refuser, framing, body):
     with refuser.connect() as connection:
-        connection.sendall(request_)
-        connection.shutdown(socket.SHUT_WR)
+        connection.sendall(
+            HEAD + framing + b"\r\nExpect: 100-continue\r\n\r\n")
+        assert connection.recv(99) == b"HTTP/1.1 100 Continue\r\n\r\n"
 
+        connection.sendall(body)
+        connection.shutdown(socket.SHUT_WR)
         assert connection.recv(12) == b"HTTP/1.1 400"
 
 
