@@ -16,7 +16,6 @@ import pytest
 from selenium import webdriver
 from selenium.common import exceptions
 from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 
 from .client import Client
@@ -38,8 +37,17 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
 DESKTOP = (1280, 800)
 PHONE = (390, 844)
 
-READY = """return document.readyState === "complete"
-    && !document.querySelector("[data-module]:not([data-ready])")"""
+READY = """const ready = (scripts) => document.readyState === "complete"
+    && !(scripts && document.querySelector("[data-module]:not([data-ready])"));
+"""
+
+VISIBLE = """const visible = (selector, text) =>
+    [...document.querySelectorAll(selector)].filter((element) =>
+        element.checkVisibility() && (element.innerText ?? "").includes(text));
+"""
+
+with_and_without_scripts = pytest.mark.parametrize(
+    "scripts", [True, False], ids=["scripts", "plain"])
 
 
 def _program(name: str) -> str:
@@ -49,7 +57,8 @@ def _program(name: str) -> str:
 
 
 class Browser:
-    """Selectors are CSS, and every look-up waits for a visible element."""
+    """Selectors are CSS.  A look-up waits for the page's scripts to have
+    started, and for the element to be visible."""
 
     def __init__(self) -> None:
         options = webdriver.ChromeOptions()
@@ -62,6 +71,7 @@ class Browser:
         self.driver = webdriver.Chrome(
             service=Service(_program("chromedriver"), port=free_port()),
             options=options)
+        self.devtools("Emulation.setFocusEmulationEnabled", enabled=True)
         self.devtools("Browser.grantPermissions", permissions=[
             "clipboardReadWrite", "clipboardSanitizedWrite"])
 
@@ -119,44 +129,63 @@ class Browser:
         return wait_until(tolerant, what=what)
 
     def ready(self) -> None:
-        """Waits for the page's modules to have started."""
-        if self.scripts:
-            self.until(lambda: self.run(READY), "the page's scripts")
+        self.until(lambda: self.run(READY + "return ready(arguments[0])",
+                                    self.scripts), "the page's scripts")
 
     def open(self, url: str) -> None:
-        self.driver.get("about:blank")  # or a new fragment would load nothing
+        if "#" in url:  # or a new fragment would load nothing
+            self.driver.get("about:blank")
+
         self.driver.get(url)
         self.ready()
 
-    def sign_in(self, server: Client, **credentials: str) -> None:
-        """With name= and password=, or key=."""
+    def sign_in(self, server: Client, url: str = "",
+                **credentials: str) -> None:
+        """With name= and password=, or key=; at url, if there is a proxy."""
         answer = server.post("v1/sessions", json=credentials).expect(201)
         name, value = answer.headers["Set-Cookie"].split(";")[0].split("=")
         self.devtools("Network.setCookie", name=name, value=value,
-                      url=server.url, path=server.mount)
+                      url=url or server.url, path=server.mount)
 
     @property
     def url(self) -> str:
         return self.driver.current_url
 
-    def all(self, selector: str) -> list[WebElement]:
-        """What is visible now, without waiting."""
-        found = self.driver.find_elements(By.CSS_SELECTOR, selector)
-        return [element for element in found if element.is_displayed()]
+    def all(self, selector: str, text: str = "") -> list[WebElement]:
+        """What is visible now and contains the text, without waiting."""
+        return list(self.run(VISIBLE + "return visible(...arguments)",
+                             selector, text))
+
+    def texts(self, selector: str) -> list[str]:
+        return list(self.run(
+            VISIBLE + "return visible(arguments[0], '')"
+            ".map((element) => element.innerText)", selector))
 
     def find(self, selector: str, text: str = "") -> WebElement:
         """The first whose text contains this."""
-        return self.until(
-            lambda: next((element for element in self.all(selector)
-                          if not text or text in element.text), None),
-            f"{selector} with {text!r}")
+        script = READY + VISIBLE + """const [selector, text, on] = arguments;
+            return ready(on) && visible(selector, text)[0]"""
 
-    def gone(self, selector: str) -> None:
-        self.until(lambda: not self.all(selector), f"{selector} to go")
+        found: WebElement = self.until(
+            lambda: self.run(script, selector, text, self.scripts),
+            f"{selector} with {text!r}")
+        return found
+
+    def gone(self, selector: str, text: str = "") -> None:
+        self.until(lambda: not self.all(selector, text), f"{selector} to go")
 
     def click(self, text: str, within: str = "main") -> None:
         """A button, a link or a label, by its text."""
-        self.find(f"{within} :is(a, button, label, summary)", text).click()
+        def clicked() -> bool:
+            try:
+                self.find(f"{within} :is(a, button, label, summary)",
+                          text).click()
+            except exceptions.StaleElementReferenceException:
+                return False  # a list was drawn again
+
+            return True
+
+        wait_until(clicked, what=f"a click on {text!r}")
         self.ready()
 
     def fill(self, within: str = "main", **values: str) -> None:
@@ -169,9 +198,14 @@ class Browser:
     def value(self, selector: str) -> Any:
         return self.find(selector).get_property("value")
 
-    def clipboard(self) -> Any:
-        self.find("#toast", "Copied")
-        return self.run("return navigator.clipboard.readText()")
+    def copy(self, within: str = "main") -> Any:
+        """Clicks Copy, and returns what that puts on the clipboard."""
+        self.run("return navigator.clipboard.writeText('')")
+        self.click("Copy", within)
+
+        return self.until(
+            lambda: self.run("return navigator.clipboard.readText()"),
+            "the clipboard")
 
     def download(self, text: str, directory: Path) -> Path:
         """Clicks, and returns the file that arrives in an empty directory."""
