@@ -26,7 +26,7 @@ static ngx_str_t with_slash(ngx_pool_t *pool, ngx_str_t path);
 static void      take_over(ngx_http_core_loc_conf_t *clcf, ngx_str_t mount);
 
 
-static ngx_paste_limit_t default_rate = { MINUTE_US / 30, 60, true };
+static ngx_paste_limit_t default_rate = { MINUTE_US / 30, 60 };
 static ngx_paste_limit_t default_quota = { DAY_US / (100 * MB), 100 * MB };
 
 
