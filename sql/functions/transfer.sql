@@ -28,8 +28,8 @@ $$;
 -- that is created between the look and the INSERT fails the call, which can
 -- then be repeated: that is cheaper than ON CONFLICT on every row.
 --
--- A table that is being filled is far larger than its statistics say, and a
--- custom plan would copy every array.
+-- A table that is being filled is far larger than its statistics say, so a
+-- scan of it is ruled out.
 CREATE OR REPLACE FUNCTION paste.import_items(
     settings jsonb, kind text[], slug text[], target text[], title text[],
     tags text[], owner text[], created_at bigint[], expires_at bigint[],
@@ -40,8 +40,7 @@ CREATE OR REPLACE FUNCTION paste.import_items(
     token_hash text[], stats text[], details text[], content_base64 bytea[],
     hosts text[], media bigint[], size bigint[], body text[], gzip_size bigint[])
 RETURNS TABLE (place integer, cause text)
-LANGUAGE plpgsql SET enable_seqscan = off SET jit = off
-SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
     dry_run  boolean := settings->'dry_run';
