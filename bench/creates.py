@@ -13,8 +13,7 @@ from .rig import Load, Rig, row
 INSERT = """
     \\set id random(100000000000000, 999999999999999)
     INSERT INTO paste.items (key, owner, created_at, expires_at, token, {})
-    VALUES ('default/' || :id, :owner, now(), now() + '1 year', :hash, {})
-    ON CONFLICT DO NOTHING"""
+    VALUES ('default/' || :id, :owner, now(), now() + '1 year', :hash, {})"""
 
 
 def new_links(nginx: Nginx, key: str) -> Wrk:

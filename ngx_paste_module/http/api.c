@@ -4,16 +4,13 @@
 
 #include "http/call.h"
 #include "http/item.h"
+#include "http/receipt.h"
 #include "http/response.h"
 #include "model/clock.h"
 #include "model/rules.h"
 
 
 static ngx_int_t create(ngx_paste_request_t *pr);
-static ngx_int_t send_created(ngx_paste_request_t *pr);
-static ngx_int_t send_all_created(ngx_paste_request_t *pr);
-static json_t   *created_json(ngx_paste_request_t *pr,
-                              const paste_draft_t *draft);
 static ngx_int_t get_link(ngx_paste_request_t *pr);
 static ngx_int_t open_link(ngx_paste_request_t *pr);
 static ngx_int_t send_link(ngx_paste_request_t *pr);
@@ -126,70 +123,13 @@ static ngx_int_t
 create(ngx_paste_request_t *pr)
 {
     if (pr->input->elements != NULL) {
-        ngx_paste_next(pr, send_all_created);
+        ngx_paste_next(pr, ngx_paste_send_receipts);
         return ngx_paste_create_items(pr);
     }
 
-    ngx_paste_next(pr, send_created);
+    ngx_paste_next(pr, ngx_paste_send_receipt);
 
     return ngx_paste_create_item(pr);
-}
-
-
-static ngx_int_t
-send_created(ngx_paste_request_t *pr)
-{
-    const paste_draft_t *draft = pr->task.result;
-
-    return ngx_paste_send_json(pr, draft->status, created_json(pr, draft));
-}
-
-
-/* Each result has a status of its own; the whole is a 201 if all of them are.
- */
-
-static ngx_int_t
-send_all_created(ngx_paste_request_t *pr)
-{
-    const paste_draft_t *draft = pr->task.result;
-    ngx_uint_t           i, status = NGX_HTTP_CREATED;
-    json_t              *results = json_array(), *result;
-
-    for (i = 0; i < pr->input->nelements; i++, draft++) {
-
-        if (draft->status == 0) {
-            result = ngx_paste_error_json(pr, &draft->error);
-
-        } else {
-            result = created_json(pr, draft);
-            json_object_set_new(result, "status", json_integer(draft->status));
-        }
-
-        if (json_array_append_new(results, result) != 0) {
-            json_decref(results);
-            return NGX_ERROR;
-        }
-
-        if (draft->status != NGX_HTTP_CREATED) {
-            status = NGX_HTTP_OK;
-        }
-    }
-
-    return ngx_paste_send_json(pr, status, results);
-}
-
-
-static json_t *
-created_json(ngx_paste_request_t *pr, const paste_draft_t *draft)
-{
-    const paste_item_t *item = &draft->item;
-
-    return json_pack(
-        "{s:o, s:o, s:o*, s:o*, s:o?, s:o*}", "id", id_of(item), "url",
-        url_of(pr, "", item), "target", text(item->target), "raw_url",
-        item->kind == PASTE_PASTE ? url_of(pr, "raw/", item) : NULL,
-        "expires_at", moment(item->expires_at), "delete_token",
-        text(draft->token));
 }
 
 
