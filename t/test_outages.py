@@ -1,6 +1,7 @@
 """What users see while a store is away, and after it is back."""
 
 import random
+import re
 import time
 
 import pytest
@@ -41,6 +42,10 @@ def new_link(nginx):
 def wait_writable(nginx):
     wait_until(lambda: nginx.post("v1/links", json={
         "target": TARGET, "reuse": False}).status == 201, what="a create")
+
+
+def wait_for_the_breaker(nginx):
+    wait_until(lambda: re.search(r"postgres \S+ is down", nginx.log()))
 
 
 def small_disk(servers, server, size):
@@ -84,7 +89,7 @@ def test_without_postgres_the_answer_is_503_and_never_404(servers, postgres,
     getattr(postgres, fail)()
 
     expect_unavailable(nginx.get(uncached))
-    wait_until(lambda: "is down" in nginx.log())
+    wait_for_the_breaker(nginx)
 
     for answer in (
             nginx.get(uncached), nginx.get("missing"), nginx.get("raw/none"),
@@ -102,7 +107,7 @@ def test_without_postgres_the_answer_is_503_and_never_404(servers, postgres,
     getattr(postgres, mend)()
 
     wait_writable(nginx)
-    nginx.get(uncached).expect(302)
+    served_from(nginx, uncached, "memory").expect(302)
     nginx.get("refused").expect(404)
     assert nginx.post(burn).expect(200).text == "once"
 
@@ -158,7 +163,7 @@ def test_an_outage_that_ended_while_nginx_stood_still_is_no_excuse(servers,
     served_from(nginx, id, "memory")
 
     postgres.stop()
-    wait_until(lambda: "is down" in nginx.log())
+    wait_for_the_breaker(nginx)
     nginx.freeze()
     postgres.start()
     nginx.sql("SELECT paste.erase_items(ARRAY[%s])", f"default/{id}")
@@ -251,7 +256,8 @@ def test_postgres_with_a_full_disk(servers, postgres):
     for size in (50000, 500000):
         wait_until(lambda: store(size).status == 503)
 
-    assert "No space left on device" in nginx.log()
+    wait_until(lambda: store(500000).status == 503
+               and "No space left on device" in nginx.log())
     nginx.get("missing").expect(404)
 
     for url, content in stored.items():

@@ -96,6 +96,7 @@ def test_redis_returns_with_an_old_snapshot(nodes, servers):
     redis.kill()
     delete(nodes[0], during)
     time.sleep(REVOCATION_BOUND)
+    assert statuses(nodes, during) == {404}
     redis.start()
 
     newcomer = servers.beside(nodes[2])

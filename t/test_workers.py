@@ -101,8 +101,8 @@ def test_clients_leave_while_the_stores_keep_them_waiting(servers, reset):
             for connection in leaving:
                 leave(connection, reset)
 
-            # They are let go of before any store has answered.
             wait_until(lambda: not clients_of(nginx))
+            assert "client prematurely closed connection" in nginx.log()
             staying = pool.submit(nginx.get, id)
 
         assert staying.result().status in (302, 503)

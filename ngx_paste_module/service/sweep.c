@@ -17,7 +17,7 @@ typedef struct {
 
 
 static ngx_int_t sweep(ngx_paste_task_t *task, void *data);
-static ngx_int_t sweep_bodies(ngx_paste_task_t *task, void *data);
+static ngx_int_t sweep_bodies(ngx_paste_task_t *task, void *store);
 static ngx_int_t swept(ngx_paste_task_t *task, void *data);
 
 

@@ -14,7 +14,7 @@ from .nginx import Nginx
 from .postgres import Postgres
 from .probes import REVOCATION_BOUND, has_state
 from .process import Server, wait_until
-from .redis import Redis
+from .redis import Redis, RedisError
 
 Fault = Callable[[random.Random], None]
 
@@ -24,10 +24,10 @@ def _linger(draw: random.Random) -> None:
     time.sleep(draw.uniform(0.2, REVOCATION_BOUND + 1))
 
 
-def _eventually(request: Callable[[], bool], what: str) -> None:
+def _eventually(request: Callable[[], object], what: str) -> None:
     def attempt() -> bool:
-        with suppress(ConnectionError, http.client.HTTPException):
-            return request()
+        with suppress(ConnectionError, http.client.HTTPException, RedisError):
+            return bool(request())
 
         return False
 
@@ -88,7 +88,7 @@ class RedisTrouble(Troublemaker):
         return [*super().faults(), self.rewind, self.rewind]
 
     def rewind(self, draw: random.Random) -> None:
-        self.server.call("SAVE")
+        _eventually(lambda: self.server.call("SAVE") == b"OK", "a snapshot")
         _linger(draw)
         self.kill(draw)
 

@@ -30,8 +30,8 @@ def has_state(client: Client, **states: str) -> bool:
     """Whether /healthz gives these states, such as redis="down"."""
     answer = client.get("healthz")
 
-    return (answer.headers["Content-Type"] == "application/json"
-            and states.items() <= answer.json().items())
+    return bool(answer.headers["Content-Type"] == "application/json"
+                and states.items() <= answer.json().items())
 
 
 def wait_state(client: Client, **states: str) -> None:
