@@ -31,7 +31,8 @@ def start(servers, database):
 def rows_by_worker(database):
     return dict(database.sql("""
         SELECT nodeport, sum(result::int)
-        FROM run_command_on_placements('paste.items', 'SELECT count(*) FROM %s')
+        FROM run_command_on_placements('paste.items',
+                                       'SELECT count(*) FROM %s')
         GROUP BY nodeport"""))
 
 
@@ -39,7 +40,8 @@ def test_an_existing_store_keeps_its_items(servers, database):
     nginx = start(servers, database)
     content = os.urandom(300000)
     paste = nginx.paste(content)
-    links = [nginx.admin.shorten(f"https://example.com/{n}") for n in range(40)]
+    links = [nginx.admin.shorten(f"https://example.com/{n}")
+             for n in range(40)]
     distributed = threading.Event()
 
     def write_meanwhile():

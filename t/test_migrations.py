@@ -44,8 +44,9 @@ def versions(database):
 
 def function_rows(database):
     """Changes whenever a function is defined again."""
-    return database.sql("SELECT oid, xmin::text FROM pg_proc"
-                        " WHERE pronamespace = 'paste'::regnamespace ORDER BY 1")
+    return database.sql(
+        "SELECT oid, xmin::text FROM pg_proc"
+        " WHERE pronamespace = 'paste'::regnamespace ORDER BY oid")
 
 
 def works(nginx):

@@ -166,7 +166,7 @@ def test_a_name_is_looked_up_again(servers, cluster, tmp_path):
 
 
 @pytest.mark.parametrize("pooled", [False, True])
-def test_commits_are_synchronous_and_statements_timed(servers, cluster, pooled):
+def test_sessions_get_our_settings(servers, cluster, pooled):
     database = cluster.database()
     way_in = (servers.add(PgBouncer(cluster)).database(database) if pooled
               else database)

@@ -51,6 +51,7 @@ def test_a_promoted_standby_takes_over(servers, primary, standby, fault):
 
     # A standby may lag, so it is not asked.
     nginx.get("missing0").expect(503)
+    wait_until(lambda: "session is read-only" in nginx.log())
 
     standby.cluster.admin.sql("SELECT pg_promote()")
     create_eventually(nginx)

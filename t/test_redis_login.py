@@ -76,7 +76,8 @@ def test_acl_user_with_password_file_and_database(servers):
     "unix:{path}", "unix://{path}", f"unix://app:{QUOTED}@{{path}}?db=2"])
 def test_unix_socket(servers, url):
     redis = servers.redis(f"unixsocket redis.sock\n{ACL}")
-    assert_used(start(servers, url.format(path=redis.directory / "redis.sock")))
+    path = redis.directory / "redis.sock"
+    assert_used(start(servers, url.format(path=path)))
 
 
 @pytest.mark.parametrize("settings, login, path, cause", [

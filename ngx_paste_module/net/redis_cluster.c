@@ -298,7 +298,7 @@ free_request(request_t *request)
 }
 
 
-static void replied(void *data, void *reply);
+static void replied(void *data, void *result);
 
 
 static ngx_int_t
@@ -467,7 +467,8 @@ start_cluster(ngx_paste_redis_t *redis)
 static void
 close_cluster(ngx_paste_redis_t *redis)
 {
-    cluster_t *cluster = (cluster_t *) redis;
+    cluster_t   *cluster = (cluster_t *) redis;
+    ngx_queue_t *q, *next;
 
     ngx_paste_redis_unschedule(&cluster->timer);
     ngx_memzero(cluster->owners, sizeof(cluster->owners));
@@ -476,9 +477,11 @@ close_cluster(ngx_paste_redis_t *redis)
         forget_shard(cluster, 0);
     }
 
-    while (!ngx_queue_empty(&cluster->requests)) {
-        free_request(ngx_queue_data(ngx_queue_head(&cluster->requests),
-                                    request_t, queue));
+    for (q = ngx_queue_head(&cluster->requests);
+         q != ngx_queue_sentinel(&cluster->requests); q = next)
+    {
+        next = ngx_queue_next(q);
+        free_request(ngx_queue_data(q, request_t, queue));
     }
 }
 

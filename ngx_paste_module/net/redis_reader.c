@@ -110,7 +110,7 @@ create_array(const redisReadTask *task, count_t count)
     redisReply          *reply;
     const redisReadTask *outer;
 
-    for (depth = 0, outer = task; outer; outer = outer->parent) {
+    for (depth = 1, outer = task->parent; outer; outer = outer->parent) {
         depth++;
     }
 

@@ -17,8 +17,9 @@
 #define NGX_PASTE_STATS_BLOCKS   32
 #define NGX_PASTE_STATS_ROUTES   128
 #define NGX_PASTE_STATS_STATUSES 32
-#define NGX_PASTE_STATS_SIZES    12 /* batches of up to 1, 2, 4 ... and the rest \
-                                     */
+
+/* Batches of up to 1, 2, 4 ... items, and the rest. */
+#define NGX_PASTE_STATS_SIZES 12
 
 /* The index for a request that matched no route. */
 #define NGX_PASTE_NO_ROUTE (NGX_PASTE_STATS_ROUTES - 1)

@@ -54,8 +54,8 @@ class CitusDatabase(Database):
             return
 
         self.superuser.sql("CREATE EXTENSION citus")
-        self.superuser.sql("SELECT citus_set_coordinator_host('127.0.0.1', %s)",
-                           self.cluster.port)
+        self.superuser.sql("SELECT citus_set_coordinator_host(%s, %s)",
+                           "127.0.0.1", self.cluster.port)
 
         for worker in self.first_workers:
             self.add_worker(worker)
