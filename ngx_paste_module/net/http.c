@@ -168,14 +168,18 @@ close_client(void *data)
 {
     ngx_paste_http_t *http = data;
 
-    call_t *call;
+    call_t      *call;
+    ngx_queue_t *q, *next;
 
     if (!ngx_queue_empty(&http->queued)) {
         ngx_queue_add(&http->running, &http->queued);
     }
 
-    while (!ngx_queue_empty(&http->running)) {
-        call = ngx_queue_data(ngx_queue_head(&http->running), call_t, link);
+    for (q = ngx_queue_head(&http->running);
+         q != ngx_queue_sentinel(&http->running); q = next)
+    {
+        next = ngx_queue_next(q);
+        call = ngx_queue_data(q, call_t, link);
 
         withdraw(call);
         ngx_free(call->response.body.data);
@@ -507,6 +511,8 @@ finish(call_t *call, ngx_int_t rc)
     while (http->nqueued && http->nrunning < http->conf.calls) {
         call = ngx_queue_data(ngx_queue_head(&http->queued), call_t, link);
 
+        /* The analyzer does not see that a freed call has left the queue. */
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
         if (ngx_queue_empty(&call->waiters)
             || !ngx_paste_health_is_up(&http->health) || start(call) != NGX_OK)
         {
