@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 import pytest
 
 from harness import BUILD
+from pastes import noise
 
 CLIENT = "hastebin-gen@2.0.5"
 
@@ -56,17 +57,20 @@ def test_multipart_has_the_field_data(nginx):
 
 
 @pytest.mark.parametrize("text", [
-    "a\0b\r\n", pytest.param('é"\n' * 100000, id="large")])
+    "a\0b\r\n", pytest.param("\1" * 16384, id="all escapes"),
+    pytest.param('é"\n' * 100000, id="large")])
 def test_any_text_comes_back_in_json(nginx, text):
     same = nginx.get(f"documents/{create(nginx, text)}").json()["data"] == text
 
     assert same
 
 
-def test_other_bytes_come_back_as_base64(nginx):
-    answer = nginx.get("documents/" + create(nginx, b"caf\xe9")).json()
+@pytest.mark.parametrize("size", [1, 2, 3, 16384, 16385, 50000])
+def test_other_bytes_come_back_as_base64(nginx, size):
+    content = b"\xff" + noise(size - 1)
+    answer = nginx.get("documents/" + create(nginx, content)).json()
 
-    assert b64decode(answer["data_base64"]) == b"caf\xe9"
+    assert b64decode(answer["data_base64"]) == content
 
 
 def test_share_leads_to_the_page(nginx):

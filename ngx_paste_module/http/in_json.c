@@ -13,6 +13,9 @@
 /* "\u001f" for one byte; base64 grows less. */
 #define MAX_GROWTH 6
 
+/* Up to this size the answer is one buffer, with a length. */
+#define MAX_WHOLE (16 * 1024L)
+
 
 typedef struct {
     ngx_paste_stream_t stream;
@@ -23,6 +26,7 @@ typedef struct {
 } json_stream_t;
 
 
+static ngx_int_t send_whole(ngx_paste_stream_t *stream, ngx_str_t bytes);
 static ngx_int_t begin(ngx_paste_stream_t *stream);
 static u_char *escape(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);
 static u_char *encode(ngx_paste_stream_t *stream, u_char *out, ngx_str_t bytes);
@@ -67,7 +71,31 @@ ngx_paste_send_in_json(ngx_paste_request_t *pr, json_t *object,
     stream->growth = MAX_GROWTH;
     stream->probe = pr->r->method == NGX_HTTP_HEAD;
 
-    return ngx_paste_stream(stream);
+    return item->size <= MAX_WHOLE ? send_whole(stream, item->content)
+                                   : ngx_paste_stream(stream);
+}
+
+
+static ngx_int_t
+send_whole(ngx_paste_stream_t *stream, ngx_str_t bytes)
+{
+    u_char *start, *p;
+
+    start = ngx_pnalloc(stream->pr->r->pool, stream->head.len
+                                                 + MAX_GROWTH * bytes.len
+                                                 + stream->tail.len);
+    if (start == NULL) {
+        return NGX_ERROR;
+    }
+
+    stream->offset = stream->end;
+
+    p = stream->encode(stream, paste_append(start, stream->head), bytes);
+    p = paste_append(p, stream->tail);
+
+    return ngx_paste_send(stream->pr, NGX_HTTP_OK,
+                          paste_str("application/json"),
+                          paste_bytes(start, p - start));
 }
 
 
