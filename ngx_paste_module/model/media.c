@@ -4,14 +4,17 @@
 
 #include <libdeflate.h>
 
+#include "model/item.h"
 #include "model/media.h"
 
 
 /* How much is looked at to tell text from other data. */
 #define SAMPLE 1024
 
-#define GZIP_MIN   256
-#define GZIP_LEVEL 3
+#define GZIP_MIN 256
+
+/* An upload waits while a large paste is compressed. */
+#define gzip_level(size) ((size) > PASTE_INLINE_MAX ? 1 : 3)
 
 
 static paste_media_t
@@ -183,7 +186,7 @@ paste_media_gzip(const paste_pool_t *pool, paste_str_t content,
         return false;
     }
 
-    compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+    compressor = libdeflate_alloc_compressor(gzip_level(content.len));
     if (compressor == NULL) {
         return false;
     }
