@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from harness import wait_until
+from harness.people import User
 from pastes import (CHUNK, GZIP, INLINE, MB, begin_download, count, noise,
                     prose, put_request, start_minio, upload,
                     wait_for_no_temp_file)
@@ -163,6 +164,35 @@ def test_gzip_is_served_as_stored(nginx, text):
     assert answer.headers["Content-Encoding"] == "gzip"
     assert answer.headers["Content-Length"] == str(len(answer.body))
     assert gzip.decompress(answer.body) == content
+
+
+@pytest.mark.parametrize("coding", [{}, GZIP], ids=["plain", "gzip"])
+def test_popular_body_comes_from_memory_until_it_is_deleted(nginx, coding):
+    content = prose(2 * MB - 1)
+    url, token = upload(nginx, content)
+
+    def source():
+        answer = nginx.get(url, headers=coding)
+        assert content == (gzip.decompress(answer.body) if coding
+                           else answer.body)
+        return answer.headers["X-Source"]
+
+    assert source() != "memory"
+    wait_until(lambda: source() == "memory")
+
+    assert nginx.get(url, headers={"If-None-Match": '"x"'}).body == content
+    assert nginx.get(url, headers={"Range": "bytes=0-8"}).body == content[:9]
+
+    nginx.delete(url, headers={"X-Delete-Token": token}).expect(204)
+    nginx.get(url, headers=coding).expect(404)
+
+
+def test_guarded_body_stays_out_of_memory(nginx):
+    owner = User(nginx)
+    url, _ = upload(owner, noise(MB), "visibility=private")
+
+    for _ in range(4):
+        assert owner.get(url).expect(200).headers["X-Source"] != "memory"
 
 
 def test_head_gives_the_length(nginx, text):

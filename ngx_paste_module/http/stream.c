@@ -4,7 +4,9 @@
 
 #include "http/response.h"
 #include "http/stream.h"
+#include "model/hash.h"
 #include "store/body.h"
+#include "store/memory.h"
 
 
 /* How much is encoded at a time. */
@@ -17,15 +19,24 @@
 #define LARGE_BUFFERS 64
 #define SMALL_BUFFER  (64 * 1024L)
 
+/*
+ * What may be kept in the memory tier: a share of it, and no more than nginx
+ * would itself send in one turn of the event loop.
+ */
+#define CACHE_SHARE 8
+#define MAX_CACHED  (2048 * 1024L)
+
 /* Well within the lease of a burnt paste's body. */
 #define HOLD_INTERVAL 60000
 
 
-static void      release(void *data);
-static ngx_int_t fetch(ngx_paste_stream_t *stream, off_t length);
-static ngx_int_t fetched(ngx_paste_task_t *task, void *data);
-static ngx_int_t begin(ngx_paste_task_t *task, void *data);
-static ngx_int_t pump(ngx_paste_task_t *task, void *data);
+static ngx_flag_t is_worth_caching(ngx_paste_stream_t *stream);
+static void       release(void *data);
+static ngx_int_t  fetch(ngx_paste_stream_t *stream, off_t length);
+static ngx_flag_t recall(ngx_paste_stream_t *stream);
+static ngx_int_t  fetched(ngx_paste_task_t *task, void *data);
+static ngx_int_t  begin(ngx_paste_task_t *task, void *data);
+static ngx_int_t  pump(ngx_paste_task_t *task, void *data);
 
 
 static ngx_uint_t large_buffers;
@@ -45,8 +56,6 @@ ngx_paste_stream(ngx_paste_stream_t *stream)
         return NGX_OK;
     }
 
-    pr->lookup.source = ngx_paste_body_source(item->body);
-
     cleanup = ngx_pool_cleanup_add(pr->r->pool, 0);
     if (cleanup == NULL) {
         return NGX_ERROR;
@@ -59,7 +68,28 @@ ngx_paste_stream(ngx_paste_stream_t *stream)
     stream->large = large_buffers < LARGE_BUFFERS;
     large_buffers += stream->large;
 
-    return fetch(stream, stream->probe ? 1 : stream->end - stream->offset);
+    stream->cached = is_worth_caching(stream);
+
+    return fetch(stream, stream->probe && !stream->cached
+                             ? 1
+                             : stream->end - stream->offset);
+}
+
+
+/*
+ * An item that came from memory is unguarded, and has been read before.  Whole
+ * downloads ask for the same chunks each time, which ranges would not.
+ */
+
+static ngx_flag_t
+is_worth_caching(ngx_paste_stream_t *stream)
+{
+    ngx_paste_request_t *pr = stream->pr;
+    off_t                most = (off_t) pr->store->cache_size / CACHE_SHARE;
+
+    return pr->lookup.source == NGX_PASTE_SOURCE_MEMORY && stream->large
+           && stream->encode == NULL && pr->r->headers_in.range == NULL
+           && stream->end - stream->offset <= ngx_min(most, MAX_CACHED);
 }
 
 
@@ -89,10 +119,44 @@ fetch(ngx_paste_stream_t *stream, off_t length)
         ngx_paste_body_hold(pr->store, item->body);
     }
 
+    if (stream->cached && recall(stream)) {
+        return NGX_OK;
+    }
+
+    pr->lookup.source = ngx_paste_body_source(item->body);
+
     ngx_paste_then(&pr->task, fetched, stream);
 
     return ngx_paste_body_read(&pr->task, pr->store, item->body, stream->offset,
                                ngx_min(length, most));
+}
+
+
+/*
+ * A cached chunk is followed by its body's name.  A body never changes, and is
+ * reached only through a live item, so a chunk needs no revoking.
+ */
+
+static ngx_flag_t
+recall(ngx_paste_stream_t *stream)
+{
+    ngx_paste_request_t *pr = stream->pr;
+    ngx_str_t            name = pr->lookup.item.body;
+
+    ngx_pfree(pr->task.pool, stream->chunk.data);
+
+    stream->chunk = ngx_paste_memory_get(pr->store, pr->task.pool,
+                                         paste_hash(name, stream->offset));
+
+    if (stream->chunk.len <= name.len) {
+        return 0;
+    }
+
+    stream->unsent =
+        paste_bytes(stream->chunk.data, stream->chunk.len - name.len);
+
+    return paste_str_equal(paste_str_skip(stream->chunk, stream->unsent.len),
+                           name);
 }
 
 
@@ -101,19 +165,26 @@ fetched(ngx_paste_task_t *task, void *data)
 {
     ngx_paste_stream_t *stream = data;
     const ngx_str_t    *bytes = task->result;
+    ngx_str_t           name = stream->pr->lookup.item.body;
+    size_t              size = bytes->len + name.len;
 
-    if (stream->chunk.len < bytes->len) {
+    if (stream->chunk.len < size) {
         ngx_pfree(task->pool, stream->chunk.data);
 
-        stream->chunk =
-            paste_bytes(ngx_pnalloc(task->pool, bytes->len), bytes->len);
+        stream->chunk = paste_bytes(ngx_pnalloc(task->pool, size), size);
         if (stream->chunk.data == NULL) {
             return NGX_ERROR;
         }
     }
 
-    ngx_memcpy(stream->chunk.data, bytes->data, bytes->len);
+    paste_append(paste_append(stream->chunk.data, *bytes), name);
     stream->unsent = paste_bytes(stream->chunk.data, bytes->len);
+
+    if (stream->cached) {
+        ngx_paste_memory_put(stream->pr->store,
+                             paste_hash(name, stream->offset),
+                             paste_bytes(stream->chunk.data, size));
+    }
 
     return NGX_OK;
 }

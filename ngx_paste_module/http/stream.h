@@ -36,8 +36,9 @@ struct ngx_paste_stream_s {
     ngx_str_t head; /* sent before the bytes, and after them */
     ngx_str_t tail;
 
-    unsigned probe : 1; /* the first bytes may well not be wanted */
-    unsigned large : 1; /* it reads whole chunks */
+    unsigned probe : 1;  /* the first bytes may well not be wanted */
+    unsigned large : 1;  /* it reads whole chunks */
+    unsigned cached : 1; /* through the memory tier */
 
     ngx_str_t  unsent; /* read, and not yet encoded */
     ngx_str_t  chunk;  /* the buffers for those, and for the piece */
