@@ -13,8 +13,7 @@ CREATE EXTENSION IF NOT EXISTS pg_trgm;
 DROP INDEX IF EXISTS paste.items_by_text_unfinished;
 
 CREATE INDEX CONCURRENTLY items_by_text_unfinished ON paste.items USING gin (
-    paste.searched_text(key, title, target, filename) COLLATE "default"
-    gin_trgm_ops)
+    paste.folded(paste.searched_text(key, title, target, filename)) gin_trgm_ops)
     WHERE owner IS NOT NULL;
 
 ALTER INDEX paste.items_by_text_unfinished RENAME TO items_by_text;

@@ -133,12 +133,19 @@ BEGIN
 END
 $$;
 
--- What q looks in.  sql/search.sql indexes it, so it must never change.
+-- lower() as the database's locale has it, also for text that came with a key's
+-- collation.  Citus would drop a COLLATE "default".
+CREATE OR REPLACE FUNCTION paste.folded(given text)
+RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT lower(textin(textout(given)))
+$$;
+
+-- What q looks in.  sql/search.sql indexes it, folded, so neither may change.
 CREATE OR REPLACE FUNCTION paste.searched_text(
     key text, title text, target text, filename text)
 RETURNS text LANGUAGE sql IMMUTABLE AS $$
-    SELECT (substr(key, strpos(key, '/') + 1) COLLATE "default") || E'\n'
-           || coalesce(title, '') || E'\n' || coalesce(target, filename, '')
+    SELECT paste.id_of(key) || E'\n' || coalesce(title, '') || E'\n'
+           || coalesce(target, filename, '')
 $$;
 
 -- Whether an item passes a list's filters.  needle is q in lower case; where it
@@ -154,9 +161,9 @@ RETURNS boolean LANGUAGE sql STABLE AS $$
                 WHEN length(needle) = octet_length(needle) THEN strpos(lower(
                     paste.searched_text(key, title, target, filename)
                     COLLATE "C"), needle) > 0
-                ELSE strpos(lower(
-                    paste.searched_text(key, title, target, filename)
-                    COLLATE "default"), needle) > 0 END
+                ELSE strpos(paste.folded(
+                    paste.searched_text(key, title, target, filename)),
+                    needle) > 0 END
        AND starts_with(key, prefix)
        AND (expires_at IS NULL OR expires_at > now())
 $$;
@@ -222,8 +229,8 @@ RETURNS text LANGUAGE sql STABLE AS $$
             AND tags IS NOT NULL $if$
         WHEN args->>'q' ~ '[[:alnum:]]{3}'
              AND to_regclass('paste.items_by_text') IS NOT NULL THEN $if$
-            paste.searched_text(key, title, target, filename) COLLATE "default"
-            ILIKE '%' || replace($6, '\', '\\') || '%' $if$
+            paste.folded(paste.searched_text(key, title, target, filename))
+            LIKE '%' || replace($6, '\', '\\') || '%' $if$
     END
 $$;
 
