@@ -3,7 +3,6 @@
  */
 
 #include <endian.h>
-#include <openssl/rand.h>
 
 #include "model/clock.h"
 #include "model/draft.h"
@@ -360,7 +359,7 @@ init_seed(paste_draft_t *draft, paste_minter_t *minter)
     item->request = paste_bytes(draft->seed, draft->reusable ? REQUEST_LEN : 0);
 
     if (!draft->reusable) {
-        return RAND_bytes(draft->seed, RANDOM_LEN) == 1;
+        return paste_random(draft->seed, RANDOM_LEN);
     }
 
     return paste_minter_hash(minter, parts, paste_countof(parts), draft->seed);

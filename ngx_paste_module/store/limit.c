@@ -53,9 +53,7 @@ ngx_paste_limit_take(ngx_paste_store_t *store, const ngx_paste_limit_t *limit,
     }
 
     full_at = entry->subject == hash ? ngx_max(entry->full_at, now) : now;
-    needed = on_credit
-                 ? 0
-                 : full_at + cost(limit, scale, limit->overdraft ? 1 : units);
+    needed = on_credit ? 0 : full_at + cost(limit, scale, units);
 
     if (needed <= latest) {
         entry->full_at = full_at + cost(limit, scale, units);

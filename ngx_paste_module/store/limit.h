@@ -29,7 +29,6 @@ typedef struct {
 typedef struct {
     double   interval; /* in microseconds */
     uint64_t burst;
-    bool overdraft; /* whoever has a unit left may take more, and owe them */
 } ngx_paste_limit_t;
 
 
