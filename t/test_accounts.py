@@ -75,6 +75,24 @@ def test_a_known_key_is_not_looked_up_again(servers):
     assert len(listed(user, "v1/links")) == 2
 
 
+def test_without_the_database_a_key_is_not_called_wrong(servers):
+    postgres = servers.postgres()
+    nginx = servers.nginx(postgres.database(), redis=None)
+    user = User(nginx)
+    private = user.paste("x", visibility="private")
+    unmet = nginx.client(user.post("v1/keys").json()["key"])
+
+    postgres.stop()
+
+    unmet.get(ME).expect(503)
+    unmet.get(private["raw_url"]).expect(503)
+    nginx.post("v1/sessions", json={"name": user.name, "password": PASSWORD}
+               ).expect(503)
+
+    postgres.start()
+    wait_until(lambda: unmet.get(private["raw_url"]).status == 200)
+
+
 def test_many_first_uses_of_a_key_at_once(nginx):
     user = User(nginx)
 
@@ -135,7 +153,8 @@ def test_an_admin_registers_a_yourls_signature(nginx):
 
     old_client = nginx.client("1002a612b4")
     assert old_client.get(ME).json()["name"] == user.name
-    old_client.get(user.paste("x", visibility="private")["raw_url"]).expect(200)
+    private = user.paste("x", visibility="private")
+    old_client.get(private["raw_url"]).expect(200)
 
 
 def test_signing_up_is_off_unless_asked_for(pair):

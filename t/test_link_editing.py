@@ -1,5 +1,7 @@
 """PATCH /v1/links/ID."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from harness import wait_until
@@ -79,6 +81,18 @@ def test_an_edited_link_is_not_reused(user):
     assert location(user, link) == NEW
 
 
+def test_edits_of_different_fields_at_once_all_hold(user):
+    link = user.shorten(OLD)
+    changes = {"title": "t", "tags": ["a"], "redirect": 307, "max_visits": 5,
+               "forward_path": True, "target": NEW}
+
+    with ThreadPoolExecutor(len(changes)) as pool:
+        list(pool.map(lambda name: edit(user, link, **{name: changes[name]}),
+                      changes))
+
+    assert edit(user, link).items() >= changes.items()
+
+
 def test_a_delete_token_edits_and_a_shared_link_is_the_admins(nginx, user):
     own, shared = nginx.shorten(OLD, reuse=False), nginx.shorten(OLD + "/all")
     holder = nginx.client(headers={"X-Delete-Token": own["delete_token"]})
@@ -106,7 +120,9 @@ def test_a_bad_change_names_its_field_and_changes_nothing(user, field, value):
     link = user.shorten(OLD)
     before = edit(user, link)
 
-    assert edit(user, link, 400, tags=["x"], **{field: value})["field"] == field
+    error = edit(user, link, 400, tags=["x"], **{field: value})
+
+    assert error["field"] == field
     assert edit(user, link) == before
 
 
@@ -118,4 +134,5 @@ def test_an_edit_keeps_to_the_longest_expiry(servers):
                    {"expires_at": None}):
         edit(admin, link, 400, **change)
 
-    assert edit(admin, link, expires_in="1h")["expires_at"] < link["expires_at"]
+    sooner = edit(admin, link, expires_in="1h")
+    assert sooner["expires_at"] < link["expires_at"]

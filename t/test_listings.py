@@ -26,7 +26,8 @@ def hoarder(module_servers, request):
         WHERE key IN ('default/k7', 'default/k4000');
         UPDATE paste.items SET title = 'Über 100% a\b' WHERE key = 'default/k5'
     """)
-    User(nginx).shorten("https://k2.example/", tags=["rare"], title="k1.example")
+    User(nginx).shorten("https://k2.example/", tags=["rare"],
+                        title="k1.example")
 
     if request.param != "plain":
         subprocess.run([PG_BIN / "psql", "-qv", "ON_ERROR_STOP=1", "-f",
@@ -119,7 +120,8 @@ def test_a_filtered_walk_crosses_the_ends_of_calls(hoarder):
 
 @pytest.mark.parametrize("query", [
     "cursor=x", "cursor=1-ff", "cursor=1-00", "cursor=999999999999999999-61x",
-    "limit=0", "limit=1001", "q=%00", "q=%ff", "target=javascript:x", "sort=1"])
+    "limit=0", "limit=1001", "q=%00", "q=%ff", "target=javascript:x",
+    "sort=1"])
 def test_a_bad_query_names_its_field(user, query):
     answer = user.get(f"v1/links?{query}").expect(400)
 

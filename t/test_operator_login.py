@@ -90,7 +90,8 @@ def test_a_login_never_merges_with_a_sign_up(careless):
 @pytest.mark.parametrize("first, second", [
     ("Alan", "alan"), ("CN=a,O=b", "CN=a O=b"), ("나무", "숲"),
     ("admin", "me")])
-def test_logins_that_look_alike_are_different_accounts(careless, first, second):
+def test_logins_that_look_alike_are_different_accounts(
+        careless, first, second):
     def me(login):
         return careless.get(f"/header/{ME}", headers={"X-User": login}
                             ).expect(200).json()

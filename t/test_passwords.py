@@ -3,18 +3,16 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from harness.people import User
 
 
-@pytest.mark.parametrize("password", ["x", "pä ss:+%&", "x" * 1024],
-                         ids=["short", "odd", "longest"])
-def test_a_password_opens_a_paste_and_nothing_else_does(nginx, password):
+def test_a_password_opens_a_paste_and_nothing_else_does(nginx):
+    password = "pä ss:+%&".ljust(1023, "x")  # the longest: 1,024 bytes
     paste = nginx.paste("hidden text", password=password)
 
     for url in (paste["raw_url"], f"v1/pastes/{paste['id']}", paste["url"]):
-        for headers, status in (({}, 401), ({"X-Password": "y"}, 403),
+        for headers, status in (({}, 401),
+                                ({"X-Password": password[:-1]}, 403),
                                 ({"X-Password": password}, 200)):
             answer = nginx.get(url, headers=headers).expect(status)
 

@@ -57,7 +57,7 @@ class Browser(Client):
     def write(self, content: str, **fields: str) -> str:
         """Sends the web form, and returns the new item's id."""
         response = self.post("-/new", form={"content": content, **fields})
-        return response.expect(303).headers["Location"].split("/")[-1]
+        return str(response.expect(303).headers["Location"]).split("/")[-1]
 
 
 def basic(name: str, password: str) -> dict[str, str]:
