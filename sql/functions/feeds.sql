@@ -221,28 +221,44 @@ BEGIN
 END
 $$;
 
--- NULL unless the caller may read the paste now.
-CREATE OR REPLACE FUNCTION paste.post_json(who paste.caller, post paste.post)
+-- The live pastes under these posts' keys, by key: one query, or on Citus each
+-- would be a round trip.
+CREATE OR REPLACE FUNCTION paste.posted_pastes(
+    who paste.caller, posts paste.post[])
 RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    name text := paste.member_name(post.author);
-    item record;
+    keys   text[] := ARRAY(SELECT key FROM unnest(posts));
+    pastes jsonb;
 BEGIN
-    SELECT paste.item_json(who, i) AS shown, i.visibility, t.comments INTO item
+    SELECT jsonb_object_agg(i.key, paste.item_json(who, i) || jsonb_build_object(
+               'author', i.owner, 'comments', coalesce(t.comments, 0)))
+    INTO pastes
     FROM paste.items i
-    LEFT JOIN paste.threads t ON t.key = i.key AND t.paste_at = i.created_at
-    WHERE i.key = post.key AND i.owner = post.author AND i.created_at = post.at
-      AND i.visibility IN ('p', 'f') AND paste.is_live(i.gone, i.expires_at);
+    LEFT JOIN paste.threads t
+        ON t.key = ANY (keys) AND t.key = i.key AND t.paste_at = i.created_at
+    WHERE i.key = ANY (keys) AND i.visibility IN ('p', 'f')
+      AND paste.is_live(i.gone, i.expires_at);
 
-    IF NOT FOUND OR name IS NULL
-       OR (item.visibility = 'f' AND post.author IS DISTINCT FROM who.account
+    RETURN pastes;
+END
+$$;
+
+-- NULL unless item is the very paste that was posted, and the caller may read it.
+CREATE OR REPLACE FUNCTION paste.post_json(
+    who paste.caller, post paste.post, item jsonb)
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF item IS NULL OR item -> 'author' <> to_jsonb(post.author)
+       OR item ->> 'created_at' <> paste.rfc3339(post.at)
+       OR (item ->> 'visibility' = 'friends'
+           AND post.author IS DISTINCT FROM who.account
            AND NOT paste.is_friend(post.author, who.account))
     THEN
         RETURN NULL;
     END IF;
 
-    RETURN item.shown || jsonb_build_object(
-        'author', name, 'comments', coalesce(item.comments, 0));
+    -- An author without a name makes all of it NULL.
+    RETURN jsonb_set(item, '{author}', to_jsonb(paste.member_name(post.author)));
 END
 $$;
 
@@ -256,10 +272,11 @@ DECLARE
     start   bigint[] := paste.cursor_numbers(args, 2);
     wanted  integer := length + 1;
     before  paste.post;
+    posts   paste.post[];
     post    paste.post;
+    pastes  jsonb;
     item    jsonb;
     items   jsonb[] := '{}';
-    seen    integer;
     skipped integer := 0;
     next    text;
 BEGIN
@@ -269,16 +286,17 @@ BEGIN
 
     <<filling>>
     LOOP
-        seen := 0;
+        IF writer IS NULL THEN
+            posts := ARRAY(SELECT paste.feed_posts(who, before, wanted));
+        ELSE
+            posts := ARRAY(
+                SELECT paste.authored_posts(who, writer, before, wanted));
+        END IF;
 
-        FOR post IN
-            SELECT * FROM paste.feed_posts(who, before, wanted)
-            WHERE writer IS NULL
-            UNION ALL
-            SELECT * FROM paste.authored_posts(who, writer, before, wanted)
-            WHERE writer IS NOT NULL
-        LOOP
-            item := paste.post_json(who, post);
+        pastes := paste.posted_pastes(who, posts);
+
+        FOREACH post IN ARRAY posts LOOP
+            item := paste.post_json(who, post, pastes -> post.key);
 
             IF (item IS NOT NULL AND cardinality(items) = length)
                OR skipped = 1000
@@ -295,10 +313,9 @@ BEGIN
             END IF;
 
             before := post;
-            seen := seen + 1;
         END LOOP;
 
-        EXIT WHEN seen < wanted;
+        EXIT WHEN cardinality(posts) < wanted;
         wanted := least(wanted * 2, 250);
     END LOOP;
 
