@@ -8,15 +8,12 @@ from t.harness import Nginx, crowd
 from t.harness.social import Member, count, drain
 
 from . import data
-from .load import Pgbench, Wrk
+from .load import Wrk
+from .queries import beside_sql
 from .report import Line, Sample, speed
 from .rig import Load, Rig, row
 
 MILLION = 1_000_000
-MAX_P99 = 20
-
-CALL = """SELECT paste.{}(jsonb_populate_record(NULL::paste.caller, :who),
-                          :args)::text"""
 
 
 def community(rig: Rig, accounts: int) -> Nginx:
@@ -28,26 +25,12 @@ def community(rig: Rig, accounts: int) -> Nginx:
 def page(rig: Rig, nginx: Nginx, reader: Member, work: str, path: str,
          function: str, args: Mapping[str, Any], **query: str
          ) -> Iterator[Line]:
-    """A full page beside its SQL function, and for one client alone."""
-    assert nginx.database
+    """Makes sure that the page is full, and measures it."""
     path += "?" + urlencode(query)
     assert len(reader.get(path).expect(200).json()["items"]) == 50
 
-    call = Pgbench(nginx.database, CALL.format(function), clients=3,
-                   who=json.dumps(crowd.caller(nginx, reader)),
-                   args=json.dumps({**args, **query}))
-
-    ours, theirs, alone = rig.compare(
-        rig.work(nginx, Wrk(nginx, path, key=reader.key)),
-        rig.work(nginx.database, call),
-        rig.work(nginx, Wrk(nginx, path, key=reader.key, clients=1)),
-        seconds=min(rig.seconds, 4))
-    assert alone.p99 is not None
-
-    yield speed(work, ours, "`pgbench`", theirs, 0.5)
-    yield Line(f"{work}, one client", str(alone),
-               result=f"p99 {alone.p99:.1f} ms", target=f"{MAX_P99} ms",
-               met=alone.p99 < MAX_P99)
+    return beside_sql(rig, nginx, work, path, reader.key, function,
+                      crowd.caller(nginx, reader), {**args, **query})
 
 
 @row

@@ -27,13 +27,8 @@ def bob(site):
     return Member(site)
 
 
-def texts(browser, selector):
-    return browser.run("return [...document.querySelectorAll(arguments[0])]"
-                       ".map((element) => element.textContent)", selector)
-
-
 def expect(browser, selector, wanted):
-    browser.until(lambda: texts(browser, selector) == wanted,
+    browser.until(lambda: browser.texts(selector) == wanted,
                   f"{selector} to be {wanted}")
 
 
@@ -81,7 +76,7 @@ def test_close_friends_are_kept_from_profiles(site, browser, ann, bob):
     paste = ann.publish("friends")
 
     browser.open(f"{site.url}-/profile/{bob.name}#friends")
-    assert "Friends" not in texts(browser, ".tabs button")
+    assert "Friends" not in browser.texts(".tabs button")
     browser.click("Add as close friend")
     browser.find("#ties", "Remove close friend")
     bob.get(f"raw/{paste}").expect(200)
@@ -115,7 +110,7 @@ def test_an_unknown_name_stays_text(site, browser):
     browser.open(site.url + "-/profile/%22%3E%3Cb%3Ex")
 
     browser.find("main", "o such account")
-    assert texts(browser, "h1") == ['"><b>x']
+    assert browser.texts("h1") == ['"><b>x']
 
 
 def test_commenting_replying_voting_and_deleting(site, browser, ann, bob):
