@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.util
 import os
 import sys
 from pathlib import Path
@@ -12,13 +11,12 @@ from .rig import ROWS, SERVER_CORE, Rig
 
 # Importing one registers its rows, in the table's order.
 MODULES = ["redirects", "pastes", "creates", "queries", "social", "pastectl",
-           "stress", "variety", "routes"]
+           "stress", "variety", "storage", "routes"]
 
 
 def main() -> None:
     for module in MODULES:
-        if importlib.util.find_spec(f"bench.{module}"):
-            importlib.import_module(f"bench.{module}")
+        importlib.import_module(f"bench.{module}")
 
     parser = argparse.ArgumentParser(prog="bench", description=__doc__,
                                      epilog="rows: " + " ".join(ROWS))

@@ -47,29 +47,32 @@ def floor(rig: Rig, ids: Sequence[str], target: str = data.TARGET + "1",
     return rig.work(nginx, Wrk(nginx, HOLE, ids, headers=headers))
 
 
+def await_flush(nginx: Nginx) -> None:
+    """A worker stores visits every 10 s, in the order that it saw them."""
+    assert nginx.database
+    id = nginx.admin.shorten(f"{data.TARGET}mark{next(_marks)}")["id"]
+    nginx.get(id).expect(302)
+
+    with closing(nginx.database.connect()) as connection:
+        cursor = connection.cursor()
+
+        def stored() -> bool:
+            cursor.execute("SELECT FROM paste.visits WHERE key = %s",
+                           ["default/" + id])
+            return bool(cursor.rowcount)
+
+        wait_until(stored)
+
+
 def counted(rig: Rig, nginx: Nginx, load: Load) -> Load:
-    """Runs from just after a flush of visits until its own have been stored.
-
-    A worker flushes every 10 s, in the order in which it first saw each link.
-    """
-    def await_flush() -> None:
-        assert nginx.database
-        id = nginx.admin.shorten(f"{data.TARGET}mark{next(_marks)}")["id"]
-        nginx.get(id).expect(302)
-
-        with closing(nginx.database.connect()) as connection:
-            cursor = connection.cursor()
-            wait_until(lambda: cursor.execute(
-                "SELECT FROM paste.visits WHERE key = %s", ["default/" + id])
-                or cursor.rowcount)
-
+    """Runs from just after a flush of visits until its own are stored."""
     def load_and_flush(seconds: int) -> Sample:
         sample = load(seconds)
-        await_flush()
+        await_flush(nginx)
         return sample
 
     def run(seconds: int) -> Sample:
-        await_flush()
+        await_flush(nginx)
         return rig.work(nginx, load_and_flush)(seconds)
 
     return run

@@ -21,8 +21,9 @@ LARGE = 10_000_000
 
 def together(loads: Sequence[Load], seconds: int) -> list[Sample]:
     with ThreadPoolExecutor(len(loads)) as pool:
-        samples = list(pool.map(lambda load: load(seconds), loads))
+        runs = [pool.submit(load, seconds) for load in loads]
 
+    samples = [run.result() for run in runs]
     assert not any(sample.failures for sample in samples)
     return samples
 
@@ -56,7 +57,7 @@ def beside_large(rig: Rig) -> Iterator[Line]:
 
     rounds = [[together([redirects, *others], rig.seconds)[0].p99 or 0
                for others in (pastes, files)] for _ in range(rig.runs)]
-    ours, theirs = map(median, zip(*rounds))
+    ours, theirs = (median(p99s[n] for p99s in rounds) for n in (0, 1))
 
     yield Line("Redirects beside 10 MB uploads, reads and password checks",
                f"p99 {ours:.1f} ms",

@@ -35,8 +35,8 @@ def other_redirects(rig: Rig) -> Iterator[Line]:
 
     for work, some, target, headers in (
             ("with a browser's headers", ids, data.TARGET, BROWSER),
-            ("of one very hot link", ids[:1], data.TARGET, {}),
-            ("to a 4 KB target", long_ids, long, {})):
+            ("of one very hot link", ids[:1], data.TARGET, None),
+            ("to a 4 KB target", long_ids, long, None)):
         ours, theirs = rig.compare(
             counted(rig, nginx, Wrk(nginx, HOLE, some, headers=headers)),
             floor(rig, some, target, headers), runs=1)
