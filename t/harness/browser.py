@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any, Callable, Iterator, Optional, TypeVar
+from typing import Any, Callable, Iterator
 
 import pytest
 from selenium import webdriver
@@ -22,8 +22,6 @@ from .client import Client
 from .nginx import Nginx
 from .process import free_port, wait_until
 from .servers import Servers
-
-T = TypeVar("T")
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update",
@@ -61,14 +59,14 @@ class Browser:
     started, and for the element to be visible."""
 
     def __init__(self) -> None:
-        options = webdriver.ChromeOptions()
+        options: Any = webdriver.ChromeOptions()  # selenium is half typed
         options.binary_location = _program("chromium")
         options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
 
         for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
             options.add_argument(flag)
 
-        self.driver = webdriver.Chrome(
+        self.driver: Any = webdriver.Chrome(
             service=Service(_program("chromedriver"), port=free_port()),
             options=options)
         self.devtools("Emulation.setFocusEmulationEnabled", enabled=True)
@@ -119,8 +117,8 @@ class Browser:
         """The script's value; or if that is a promise, the promise's."""
         return self.driver.execute_script(script, *arguments)
 
-    def until(self, condition: Callable[[], Optional[T]], what: str) -> T:
-        def tolerant() -> Optional[T]:
+    def until(self, condition: Callable[[], Any], what: str) -> Any:
+        def tolerant() -> Any:
             try:
                 return condition()
             except exceptions.WebDriverException:  # the page is changing
@@ -149,7 +147,7 @@ class Browser:
 
     @property
     def url(self) -> str:
-        return self.driver.current_url
+        return str(self.driver.current_url)
 
     def all(self, selector: str, text: str = "") -> list[WebElement]:
         """What is visible now and contains the text, without waiting."""
