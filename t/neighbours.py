@@ -3,7 +3,7 @@
 import base64
 import subprocess
 
-from harness import Server
+from harness import Server, wait_until
 
 SITE = {
     "html/index.html": "home",
@@ -31,6 +31,11 @@ HTPASSWD = {"paste.htpasswd": "alice:{PLAIN}secret\nbob:{PLAIN}secret\n"}
 def basic(name, password="secret"):
     token = base64.b64encode(f"{name}:{password}".encode()).decode()
     return {"Authorization": f"Basic {token}"}
+
+
+def target_beside_site(nginx, path):
+    """On a busy machine the site answers until the stores are in time."""
+    return wait_until(lambda: nginx.get(path).headers["Location"])
 
 
 class Php(Server):

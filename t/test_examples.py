@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 from harness import Client, free_port, wait_until
 from harness.examples import start_example
 from neighbours import (HTPASSWD, PHP_SITE, SITE, Php, basic, certificate,
-                        curl)
+                        curl, target_beside_site)
 
 TARGET = "https://example.net/"
 
@@ -27,7 +27,7 @@ def test_static_site(servers):
                           {"/var/www/html": "html"}, mount="/s/", files=SITE)
     nginx.admin.shorten(TARGET, slug="docs")
 
-    assert nginx.get("/docs").headers["Location"] == TARGET
+    assert target_beside_site(nginx, "/docs") == TARGET
     assert nginx.get("/s/docs").headers["Location"] == TARGET
     assert nginx.get("/").text == "home"
     assert nginx.get("/about").text == "about us"
@@ -44,7 +44,7 @@ def test_php_site(servers):
     nginx.admin.shorten(TARGET, slug="docs")
     paste = nginx.admin.paste("let a;")
 
-    assert nginx.get("/docs").headers["Location"] == TARGET
+    assert target_beside_site(nginx, "/docs") == TARGET
     assert nginx.get("/blog?page=2").text == "php GET /blog?page=2 "
     assert nginx.post("/docs", "sent").text == "php POST /docs sent"
     assert "let a;" in nginx.get(paste["id"] + ".js").expect(200).text

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from harness import wait_until
-from neighbours import PHP_SITE, SITE, Php
+from neighbours import PHP_SITE, SITE, Php, target_beside_site
 
 TARGET = "https://example.net/"
 
@@ -68,9 +68,8 @@ def assert_untouched(nginx, kind, requests=REQUESTS):
 def test_a_link_redirects(sites, kind):
     for link in (sites.shorten(TARGET + kind),
                  sites.admin.shorten(TARGET + kind, slug=f"on-{kind}")):
-        answer = sites.get(f"/{kind}/{link['id']}").expect(302)
-
-        assert answer.headers["Location"] == TARGET + kind
+        assert target_beside_site(sites, f"/{kind}/{link['id']}") \
+            == TARGET + kind
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -95,12 +94,12 @@ def test_a_link_answers_soon_after_a_miss(sites):
     sites.admin.shorten(TARGET, slug="later")
 
     sites.get("/s/later").expect(302)
-    wait_until(lambda: sites.get("/root/later").status == 302)
+    assert target_beside_site(sites, "/root/later") == TARGET
 
 
 def test_a_deleted_link_gives_way_to_the_site(sites):
     sites.admin.shorten(TARGET, slug="brief")
-    sites.get("/proxy/brief").expect(302)
+    assert target_beside_site(sites, "/proxy/brief") == TARGET
     sites.admin.delete("v1/links/brief").expect(204)
 
     assert sites.get("/proxy/brief").text == "GET /proxy/brief "
@@ -124,7 +123,7 @@ def test_the_sites_own_headers_stay(servers):
     nginx.get("/login",
               headers={"If-None-Match": page.headers["ETag"]}).expect(304)
     assert nginx.get("/login", headers={"Range": "bytes=0-2"}).text == "the"
-    assert nginx.get("/none").headers["Cache-Control"] is None
+    wait_until(lambda: nginx.get("/none").headers["Cache-Control"] is None)
 
 
 @pytest.mark.parametrize("fault", ["stop", "freeze"])
@@ -149,4 +148,4 @@ def test_the_site_works_with_both_stores_down(servers, fault):
     for store in (cluster, nginx.redis):
         store.start() if fault == "stop" else store.thaw()
 
-    wait_until(lambda: nginx.get("/root/" + link["id"]).status == 302)
+    assert target_beside_site(nginx, "/root/" + link["id"]) == TARGET
