@@ -33,7 +33,8 @@ static bool
 has_mark_at(paste_str_t agent, size_t at, const char *mark)
 {
     for (/* void */; *mark; mark++, at++) {
-        if (at == agent.len || paste_lower(agent.data[at]) != *mark) {
+        if (at == agent.len
+            || paste_lower(agent.data[at]) != (unsigned char) *mark) {
             return false;
         }
     }
