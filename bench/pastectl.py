@@ -16,7 +16,7 @@ from .rig import Load, Rig, row
 
 LINKS = int(os.environ.get("IMPORT_LINKS", 1_000_000))
 
-COLUMNS = "key, kind, owner, created_at, custom, by_admin, title, target, hosts"
+COLUMNS = "key,kind,owner,created_at,custom,by_admin,title,target,hosts"
 
 
 def timed(action: Callable[[], object], count: int = 1,
@@ -71,6 +71,7 @@ def import_links(rig: Rig) -> Iterator[Line]:
     file, copy = nginx.directory / "yourls.csv", nginx.directory / "rows"
 
     assert database
+    psql = PG_BIN / "psql", database.conninfo
     yourls_file(file, LINKS, copy)
 
     def once(*words: object) -> Load:
@@ -78,14 +79,13 @@ def import_links(rig: Rig) -> Iterator[Line]:
             nginx, lambda _: timed(lambda: pastectl(*words), LINKS))
 
     baseline = rig.work(database, lambda _: timed(lambda: generate(
-        PG_BIN / "psql", database.conninfo, "-c",
-        f"\\copy paste.items ({COLUMNS}) FROM '{copy}'"), LINKS))
+        *psql, "-c", f"\\copy paste.items ({COLUMNS}) FROM '{copy}'"), LINKS))
 
     # A run is long enough to need no warming up.
     works = emptied(nginx, baseline), emptied(nginx, once("import", file))
-    rounds = [[work(0) for work in works] for _ in range(rig.runs)]
-    theirs, ours = (sorted(samples, key=lambda s: s.cost)[rig.runs // 2]
-                    for samples in zip(*rounds))
+    samples = [work(0) for _ in range(rig.runs) for work in works]
+    theirs, ours = (sorted(samples[n::2], key=lambda s: s.cost)[rig.runs // 2]
+                    for n in (0, 1))
 
     assert database.value("SELECT count(*) FROM paste.items") == LINKS
     nginx.head(id_of(LINKS - 1)).expect(302)
@@ -106,7 +106,7 @@ def pastectl(rig: Rig) -> Iterator[Line]:
             nginx, lambda seconds: timed(action, seconds=seconds))(2)
 
     def curl(*words: object) -> str:
-        return generate("curl", "-fsS", "-H", f"X-Api-Key: {ADMIN_KEY}", *words)
+        return generate("curl", "-fsSH", f"X-Api-Key: {ADMIN_KEY}", *words)
 
     def line(work: str, action: Callable[[], object]) -> Line:
         return Line(f"`pastectl` {work}", str(measure(action)))
@@ -118,8 +118,9 @@ def pastectl(rig: Rig) -> Iterator[Line]:
         yield speed(f"`pastectl` paste, {name}",
                     measure(lambda: run("paste", file)), "curl",
                     measure(lambda: curl("-T", file, nginx.url)))
-        yield speed(f"`pastectl` get, {name}", measure(lambda: run("get", url)),
-                    "curl", measure(lambda: curl(url)))
+        yield speed(f"`pastectl` get, {name}",
+                    measure(lambda: run("get", url)), "curl",
+                    measure(lambda: curl(url)))
 
     for count in 1, 100:
         yield line(f"shorten and rm, {count}", lambda: run("rm", *run(

@@ -25,7 +25,7 @@ typedef enum {
 /* A table of these ends with a row of zeros. */
 typedef struct {
     const char   *name;
-    char          letter;
+    int           letter;
     const char   *argument; /* as --help calls it; NULL if it takes none */
     const char   *help;
     option_type_t type;

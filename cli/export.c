@@ -162,7 +162,7 @@ write_row(FILE *out, const paste_cell_t *columns, size_t width, json_t *row)
 static size_t
 write_page(FILE *out, json_t *page)
 {
-    paste_cell_t columns[PASTE_SENT_CELLS], cell;
+    paste_cell_t columns[PASTE_SENT_CELLS] = { 0 }, cell;
     json_t      *names = json_object_get(page, "columns"), *value;
     size_t       i, written = 0;
 

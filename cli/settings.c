@@ -100,7 +100,8 @@ settings_load(const char *url, const char *path)
         misuse("no server: set PASTE_URL, or \"url\" in %s", path);
     }
 
-    if (strncasecmp(url, "http://", 7) && strncasecmp(url, "https://", 8)) {
+    if (strncasecmp(url, "http://", 7) != 0
+        && strncasecmp(url, "https://", 8) != 0) {
         misuse("the server's URL must start with http:// or https://");
     }
 

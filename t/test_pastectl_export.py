@@ -55,8 +55,9 @@ def fill(nginx):
     eve.paste("spam", slug="spam")
     late.paste("gone with its owner")
 
-    nginx.get("twice", headers={"User-Agent": "Mozilla/5.0 (iPhone)",
-                                "Referer": "https://news.example/"}).expect(302)
+    nginx.get("twice", headers={
+        "User-Agent": "Mozilla/5.0 (iPhone)",
+        "Referer": "https://news.example/"}).expect(302)
 
     for made in (ann.shorten("https://example.com/deleted"),
                  ann.shorten("https://example.com/", slug="deleted")):

@@ -14,7 +14,8 @@ from harness.pastectl import Pastectl
 
 YOURLS = '''\
 keyword,url,title,timestamp,ip,clicks
-Docs,https://nginx.org/en/docs/?a=1&b=2,"Über, ""nginx""",2019-03-14 15:09:26,::1,1234
+Docs,https://nginx.org/en/docs/?a=1&b=2,"Über, ""nginx""",\
+2019-03-14 15:09:26,::1,1234
 007,https://example.com/,,2020-12-31 00:00:00,192.0.2.1,0
 '''
 
@@ -100,7 +101,8 @@ def test_yourls_links_work_like_any_other(server, site, ctl):
 def test_shlink(ctl):
     text = """\
 createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits
-2023-05-06T07:08:09+02:00,,a,https://s.test/a,https://example.com/a,A,"x, y|z",5
+2023-05-06T07:08:09+02:00,,a,https://s.test/a,\
+https://example.com/a,A,"x, y|z",5
 2023-05-06T07:08:09+00:00,,b,https://s.test/b,https://example.com/b,,"x, y",0
 2023-05-06T07:08:09+00:00,t.test,a,https://t.test/a,https://example.com/t,,,1
 """
@@ -118,7 +120,8 @@ createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits
 def test_bitly_with_two_slugs_to_a_row(ctl):
     run(ctl, """\
 Link,Custom Link,Date created,Title,Destination URL,Engagements,Status
-bit.ly/3aB,https://bit.ly/caf%C3%A9,2021-02-03 04:05:06 +0000 UTC,T,https://example.com/,"1,200",Active
+bit.ly/3aB,https://bit.ly/caf%C3%A9,2021-02-03 04:05:06 +0000 UTC,T,\
+https://example.com/,"1,200",Active
 bit.ly/gone,,2021-02-03,,https://example.com/gone,1,Deleted
 """)
     run(ctl, "Bitlink,Long URL,Created,Total Clicks\n"
