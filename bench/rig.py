@@ -14,6 +14,7 @@ A row is a function that yields the table's lines:
 import os
 import time
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, Callable, Iterator, Optional, Sequence, Union
 
 import psutil
@@ -123,8 +124,12 @@ class Rig(Servers):
         for work in works:
             work(1)
 
-        rounds = [[work(seconds or self.seconds) for work in works]
+        return self.by_turns(works, seconds or self.seconds, runs)
+
+    def by_turns(self, works: Sequence[Load], seconds: int, runs: int = 0
+                 ) -> list[Sample]:
+        rounds = [[work(seconds) for work in works]
                   for _ in range(runs or self.runs)]
 
-        return [sorted(samples, key=lambda s: s.cost)[len(samples) // 2]
+        return [sorted(samples, key=attrgetter("cost"))[len(samples) // 2]
                 for samples in zip(*rounds)]

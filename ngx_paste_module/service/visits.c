@@ -21,6 +21,9 @@
 /* How soon an exiting worker notices that it has counts to store. */
 #define WATCH_INTERVAL 200
 
+/* Two workers' flushes may deadlock, which fails one of them. */
+#define TRIES_AT_EXIT 2
+
 /* Anyone can make up referrers, so they may only fill this much of a tally. */
 #define REFERRER_PERCENT 50
 #define HURRY_PERCENT    60
@@ -49,6 +52,7 @@ struct ngx_paste_visits_s {
     size_t         sent;
 
     ngx_uint_t dropped;
+    ngx_uint_t failures_at_exit;
 };
 
 
@@ -265,7 +269,7 @@ flushed(ngx_paste_task_t *task, void *data)
         visits->stored = visits->sent;
         ngx_paste_job_hurry(visits->job);
 
-    } else if (ngx_exiting) {
+    } else if (ngx_exiting && ++visits->failures_at_exit >= TRIES_AT_EXIT) {
         ngx_log_error(NGX_LOG_WARN, task->log, 0,
                       "paste_store \"%V\": exiting with visits not stored",
                       &visits->store->name);
