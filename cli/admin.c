@@ -138,7 +138,7 @@ restored(invocation_t *call)
 
 #define USER_OPTION                                                            \
     {                                                                          \
-        "user", 'u', "NAME", "of this account; for admins"                     \
+        "user", "u", "NAME", "of this account; for admins"                     \
     }
 
 
@@ -170,7 +170,7 @@ static const option_t new_key_options[] = {
 };
 
 static const option_t takedown_options[] = {
-    { "reason", 'r', "TEXT", "why, for the record" },
+    { "reason", "r", "TEXT", "why, for the record" },
     { "undo", 0, NULL, "restore the item" },
     { 0 },
 };

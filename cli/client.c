@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "client.h"
-#include "model/json.h"
 #include "model/slug.h"
 #include "model/target.h"
 #include "settings.h"
@@ -25,6 +24,7 @@
 
 static CURL    *curl;
 static long     status;
+static buffer_t body;
 static buffer_t answer;
 
 
@@ -108,6 +108,15 @@ add_header(struct curl_slist *headers, const char *header)
 }
 
 
+static int
+append_to_body(const char *text, size_t len, void *unused)
+{
+    buffer_append(&body, paste_bytes(text, len));
+
+    return 0;
+}
+
+
 /* Gives the headers, for the caller to free. */
 
 static struct curl_slist *
@@ -115,7 +124,6 @@ prepare(const request_t *request)
 {
     struct curl_slist *headers = add_header(NULL, "Expect:");
     const char        *url = format("%s%s", settings.url, request->path);
-    paste_str_t        body = request->body;
 
     curl_easy_reset(curl);
 
@@ -124,11 +132,11 @@ prepare(const request_t *request)
         url = with_query(url, request->fields);
 
     } else {
-        if (request->fields != NULL) {
-            body = paste_json_dump(&scratch, request->fields);
-        }
+        body.len = 0;
 
-        if (body.len) {
+        if (request->fields != NULL) {
+            json_dump_callback(request->fields, append_to_body, NULL,
+                               JSON_COMPACT);
             headers = add_header(headers, "Content-Type: application/json");
         }
 
@@ -247,13 +255,13 @@ client_complaint(void)
 {
     json_t     *error = json_loadb((char *) answer.data, answer.len, 0, NULL);
     paste_str_t cause = paste_arg_str(error, "detail"),
-                body = buffer_str(&answer);
+                lines = buffer_str(&answer);
     const char *type = NULL, *text;
 
     curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
 
     if (type != NULL && strncmp(type, "text/plain", 10) == 0) {
-        cause = paste_str_split(&body, '\n');
+        cause = paste_str_split(&lines, '\n');
     }
 
     if (cause.len == 0) {

@@ -13,7 +13,6 @@ typedef struct {
     const char *method;
     const char *path;   /* below the mount, encoded */
     json_t     *fields; /* the query of a GET or DELETE, else the body */
-    paste_str_t body;   /* JSON text, in place of fields */
     const char *header;
     FILE       *sink;       /* takes the body of a success */
     bool        repeatable; /* so a server in trouble is waited for */

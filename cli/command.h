@@ -25,7 +25,7 @@ typedef enum {
 /* A table of these ends with a row of zeros. */
 typedef struct {
     const char   *name;
-    int           letter;
+    const char   *letter;   /* NULL if it has no short form */
     const char   *argument; /* as --help calls it; NULL if it takes none */
     const char   *help;
     option_type_t type;
@@ -54,7 +54,7 @@ typedef struct {
 
 
 #define PASSWORD_OPTIONS(help)                                                 \
-    { "password", 'p', "TEXT", help },                                         \
+    { "password", "p", "TEXT", help },                                         \
     {                                                                          \
         "password-file", 0, "FILE", "the same, from a file's first line",      \
             OPTION_FILE                                                        \

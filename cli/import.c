@@ -45,15 +45,6 @@ static struct {
 } job;
 
 
-static int
-append_text(const char *text, size_t len, void *buffer)
-{
-    buffer_append(buffer, paste_bytes(text, len));
-
-    return 0;
-}
-
-
 static void
 take_answer(entry_t **sent, size_t count)
 {
@@ -84,23 +75,18 @@ take_answer(entry_t **sent, size_t count)
 static void
 send_rows(entry_t **entries, size_t count)
 {
-    static buffer_t text;
-    json_t         *rows = json_array(), *body;
-    request_t       request = { "POST", "v1/admin/import", .repeatable = true };
-    size_t          i;
+    json_t   *rows = json_array();
+    request_t request = { "POST", "v1/admin/import", .repeatable = true };
+    size_t    i;
 
     for (i = 0; i < count; i++) {
         json_array_append(rows, entries[i]->cells);
     }
 
-    body =
+    request.fields =
         json_pack("{s:o, s:o, s:O*, s:O*}", "columns", layout_columns(), "rows",
                   rows, "user", json_object_get(job.call->options, "user"),
                   "dry_run", json_object_get(job.call->options, "dry_run"));
-
-    text.len = 0;
-    json_dump_callback(body, append_text, &text, JSON_COMPACT);
-    request.body = buffer_str(&text);
 
     if (client_send(&request) != 413 || count == 0) {
         take_answer(entries, count);
@@ -303,9 +289,9 @@ import_file(invocation_t *call)
 
 
 static const option_t options[] = {
-    { "dry-run", 'n', NULL, "check every row, and store nothing" },
+    { "dry-run", "n", NULL, "check every row, and store nothing" },
     { "rejects", 0, "FILE", "for bad rows, in place of FILE.rejects.csv" },
-    { "user", 'u', "NAME", "the owner of rows that name none" },
+    { "user", "u", "NAME", "the owner of rows that name none" },
     { "domain", 0, "HOST", "only the short links on this host" },
     { "dates", 0, "ORDER", "dmy or mdy: how to read 01/02/2024" },
     { "timezone", 0, "ZONE", "of times that name none, in place of UTC" },

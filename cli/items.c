@@ -234,20 +234,20 @@ remove_items(invocation_t *call)
 
 
 #define CREATE_OPTIONS                                                         \
-    { "slug", 's', "SLUG", "an id of your choice" },                           \
-        { "title", 't', "TEXT", "a title" },                                   \
-        { "expires-in", 'e', "TIME", "10m, 1h, 1d, 1w, 1mo, 1y or never" },    \
+    { "slug", "s", "SLUG", "an id of your choice" },                           \
+        { "title", "t", "TEXT", "a title" },                                   \
+        { "expires-in", "e", "TIME", "10m, 1h, 1d, 1w, 1mo, 1y or never" },    \
         { "expires-at", 0, "TIME", "such as 2030-01-31T12:00:00Z" },           \
         PASSWORD_OPTIONS("which visitors must give")
 
 
 static const option_t paste_options[] = {
     CREATE_OPTIONS,
-    { "filename", 'f', "NAME", "in place of the file's own" },
-    { "language", 'l', "NAME", "for highlighting" },
-    { "visibility", 'v', "WHO", "unlisted, public, private or friends" },
-    { "burn", 'b', NULL, "delete it when it is first read" },
-    { "raw", 'r', NULL, "print the URL of the bytes, not of the page" },
+    { "filename", "f", "NAME", "in place of the file's own" },
+    { "language", "l", "NAME", "for highlighting" },
+    { "visibility", "v", "WHO", "unlisted, public, private or friends" },
+    { "burn", "b", NULL, "delete it when it is first read" },
+    { "raw", "r", NULL, "print the URL of the bytes, not of the page" },
     { 0 },
 };
 
@@ -267,18 +267,18 @@ static const option_t shorten_options[] = {
 
 static const option_t get_options[] = {
     PASSWORD_OPTIONS("the item's password"),
-    { "burn", 'b', NULL, "read a paste even if that deletes it" },
+    { "burn", "b", NULL, "read a paste even if that deletes it" },
     { 0 },
 };
 
 static const option_t list_options[] = {
     { "links", 0, NULL, "only links" },
     { "pastes", 0, NULL, "only pastes" },
-    { "search", 'q', "TEXT", "in id, title, target or file name" },
+    { "search", "q", "TEXT", "in id, title, target or file name" },
     { "tag", 0, "TAG", "links with this tag" },
     { "target", 0, "URL", "links with exactly this target" },
-    { "user", 'u', "NAME", "of this account; for admins" },
-    { "limit", 'n', "N", "at most so many", OPTION_NUMBER },
+    { "user", "u", "NAME", "of this account; for admins" },
+    { "limit", "n", "N", "at most so many", OPTION_NUMBER },
     { 0 },
 };
 

@@ -21,7 +21,7 @@ static const option_t common_options[] = {
     { "url", 0, "URL", "the server's mount, in place of PASTE_URL" },
     { "config", 0, "FILE", "in place of ~/.config/pastectl/config" },
     { "json", 0, NULL, "print the server's answers as JSON" },
-    { "help", 'h', NULL, "show this text" },
+    { "help", "h", NULL, "show this text" },
     { 0 },
 };
 
@@ -31,7 +31,7 @@ describe_options(const option_t *option)
 {
     for (/* void */; option != NULL && option->name != NULL; option++) {
         printf("  %-4s--%-21s%s\n",
-               option->letter ? format("-%c,", option->letter) : "",
+               option->letter ? format("-%s,", option->letter) : "",
                format("%s %s", option->name,
                       option->argument ? option->argument : ""),
                option->help);
@@ -201,11 +201,11 @@ read_options(invocation_t *call, const command_t *command, int argc,
             known[n] = option;
             names[n] =
                 (struct option){ option->name, option->argument != NULL, NULL,
-                                 option->letter ? option->letter
+                                 option->letter ? *option->letter
                                                 : UNLETTERED + n };
 
             if (option->letter) {
-                *end++ = option->letter;
+                *end++ = *option->letter;
                 end = stpcpy(end, option->argument ? ":" : "");
             }
         }
