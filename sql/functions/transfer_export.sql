@@ -122,8 +122,8 @@ BEGIN
              WHERE of_kind = 'friend' AND (author, friend) > (a, b)
              ORDER BY 1, 2 LIMIT most)
             UNION ALL
-            (SELECT author, follower, follower, author FROM paste.follows
-             WHERE of_kind = 'follow' AND (author, follower) > (a, b)
+            (SELECT follower, author, follower, author FROM paste.follows
+             WHERE of_kind = 'follow' AND (follower, author) > (a, b)
              ORDER BY 1, 2 LIMIT most)
         LOOP
             place := jsonb_build_array('', r.one, r.two);
@@ -137,7 +137,7 @@ BEGIN
     WHEN 'comment' THEN
         FOR r IN SELECT c.*, h.paste_at FROM paste.comments c
                  JOIN paste.threads h ON h.key = c.key AND h.id = c.path[1]
-                 WHERE (c.key, c.id) > (t, a) ORDER BY c.key, c.id LIMIT most
+                 WHERE (c.id, c.key) > (a, t) ORDER BY c.id, c.key LIMIT most
         LOOP
             place := jsonb_build_array(r.key, r.id, 0);
             details := paste.export_about(site, r.key) || jsonb_build_object(
@@ -156,8 +156,8 @@ BEGIN
         FOR r IN SELECT v.*, h.paste_at FROM paste.votes v
                  JOIN paste.comments c ON c.key = v.key AND c.id = v.comment
                  JOIN paste.threads h ON h.key = c.key AND h.id = c.path[1]
-                 WHERE (v.key, v.comment, v.voter) > (t, a, b)
-                 ORDER BY v.key, v.comment, v.voter LIMIT most
+                 WHERE (v.comment, v.voter, v.key) > (a, b, t)
+                 ORDER BY v.comment, v.voter, v.key LIMIT most
         LOOP
             place := jsonb_build_array(r.key, r.comment, r.voter);
             details := paste.export_about(site, r.key) || jsonb_build_object(
