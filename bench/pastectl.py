@@ -82,10 +82,8 @@ def import_links(rig: Rig) -> Iterator[Line]:
         *psql, "-c", f"\\copy paste.items ({COLUMNS}) FROM '{copy}'"), LINKS))
 
     # A run is long enough to need no warming up.
-    works = emptied(nginx, baseline), emptied(nginx, once("import", file))
-    samples = [work(0) for _ in range(rig.runs) for work in works]
-    theirs, ours = (sorted(samples[n::2], key=lambda s: s.cost)[rig.runs // 2]
-                    for n in (0, 1))
+    theirs, ours = rig.by_turns(
+        [emptied(nginx, baseline), emptied(nginx, once("import", file))], 0)
 
     assert database.value("SELECT count(*) FROM paste.items") == LINKS
     nginx.head(id_of(LINKS - 1)).expect(302)
