@@ -88,8 +88,7 @@ const ngx_paste_route_t ngx_paste_api_routes[] = {
 };
 
 
-/* These give NULL for what is not set, which json_pack() makes null or omits.
- */
+/* These give NULL for what is not set, which json_pack() makes null. */
 
 static json_t *
 text(ngx_str_t value)
@@ -142,8 +141,7 @@ get_link(ngx_paste_request_t *pr)
 }
 
 
-/* Whoever may change a link may look at it: early, late, and without using it.
- */
+/* Whoever may change a link may look at it early, and without using it. */
 
 static ngx_int_t
 open_link(ngx_paste_request_t *pr)

@@ -74,8 +74,7 @@ ngx_paste_base_url(ngx_paste_request_t *pr)
 }
 
 
-/* The Host header, if it is no more than a host and a port; else our address.
- */
+/* The Host header, if it is only a host and a port; else our address. */
 
 static ngx_str_t
 host_of(ngx_http_request_t *r)

@@ -47,8 +47,7 @@ ngx_int_t ngx_paste_send_in_json(ngx_paste_request_t *pr, json_t *object,
  */
 ngx_int_t ngx_paste_create_item(ngx_paste_request_t *pr);
 
-/* The same for pr->input->elements: it leaves a draft for each, failed or not.
- */
+/* The same for pr->input->elements: a draft for each, failed or not. */
 ngx_int_t ngx_paste_create_items(ngx_paste_request_t *pr);
 
 /* Fails with the 413 for a paste over paste_max_size. */

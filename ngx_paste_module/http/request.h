@@ -69,8 +69,7 @@ struct ngx_paste_request_s {
 #define ngx_paste_request(task) ((ngx_paste_request_t *) (task))
 
 
-/* The PRECONTENT phase's handler: after limits and auth, and able to decline.
- */
+/* For the PRECONTENT phase: after limits and auth, and able to decline. */
 ngx_int_t ngx_paste_request_handler(ngx_http_request_t *r);
 
 /* Ours, also after an internal redirect; or NULL. */

@@ -144,8 +144,7 @@ ngx_paste_send_header(ngx_paste_request_t *pr, ngx_uint_t status,
     r->headers_out.content_type = type;
     r->headers_out.content_type_len = paste_str_split(&type, ';').len;
 
-    /* Conditions are about a paste's bytes, and nothing else has a validator.
-     */
+    /* Without a validator there is nothing for a condition to be about. */
 
     r->disable_not_modified = r->headers_out.etag == NULL;
     r->header_only = length == 0;

@@ -9,8 +9,7 @@
 #include "http/request.h"
 
 
-/* Checks and adds one of the route's fields that came in the path or a header.
- */
+/* Checks and adds a field of the route that came in the path or a header. */
 ngx_int_t ngx_paste_add_field(ngx_paste_request_t *pr, const char *name,
                               ngx_str_t value);
 

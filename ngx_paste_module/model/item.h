@@ -134,8 +134,7 @@ void   paste_item_encode(unsigned char *buf, const paste_item_t *item,
 bool paste_item_decode(paste_str_t value, paste_item_t *item,
                        paste_stamp_t *stamp);
 
-/* Whether a decoded item is one that we could have cached, and can answer with.
- */
+/* Whether we could have cached this decoded item, and can answer with it. */
 bool paste_item_is_servable(const paste_item_t *item);
 
 /* Its data is NULL when memory runs out. */

@@ -23,8 +23,7 @@ typedef struct {
 } outline_t;
 
 
-/* Takes a string, whose opening quote has gone, and its closing one off rest.
- */
+/* Takes off rest a string whose opening quote has gone, and its last. */
 static paste_str_t
 take_string(paste_str_t *rest)
 {

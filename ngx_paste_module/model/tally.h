@@ -33,8 +33,7 @@ bool paste_tally_add(paste_tally_t *tally, const paste_tally_entry_t *entry,
 
 unsigned paste_tally_percent_full(const paste_tally_t *tally);
 
-/* Gives the entry at *cursor, which starts at 0, and its count; 0 at the end.
- */
+/* The entry at *cursor, which starts at 0, and its count; 0 at the end. */
 uint64_t paste_tally_next(const paste_tally_t *tally, size_t *cursor,
                           paste_tally_entry_t *entry);
 
