@@ -107,7 +107,7 @@ abandon(void *data)
 
 ngx_int_t
 ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
-                     const ngx_str_t parts[2], ngx_str_t *name)
+                     const ngx_str_t *parts, ngx_str_t *name)
 {
     writer_t           *w;
     ngx_pool_cleanup_t *cleanup;

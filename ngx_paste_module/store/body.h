@@ -17,7 +17,7 @@
 
 /* Stores the parts end to end; they must last as long as the task waits. */
 ngx_int_t ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
-                               const ngx_str_t parts[2], ngx_str_t *name);
+                               const ngx_str_t *parts, ngx_str_t *name);
 
 /*
  * Reads from offset: at least a byte, and at most length or
