@@ -79,6 +79,7 @@ def test_a_slow_write_fails_alone(direct):
 
 def test_a_lane_that_is_refused_fails_alone(direct, cluster):
     link = direct.shorten("https://example.com/")
+    direct.get(link["id"]).expect(302)
     alter = f"ALTER DATABASE {direct.database.name} CONNECTION LIMIT "
     cluster.admin.sql(alter + "1")
 
