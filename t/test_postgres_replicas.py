@@ -93,3 +93,15 @@ def test_a_replica_never_says_missing(reader, primary):
     primary.cluster.stop()
 
     reader.get("missing0").expect(503)
+
+
+def test_a_row_that_a_replica_may_not_serve_is_forgotten(
+        reader, primary, standby):
+    guarded = reader.paste("text", password="secret")
+    catch_up(standby, primary)
+    reader.reload(location="add_header X-Id $paste_kind$paste_id always;")
+    primary.cluster.stop()
+
+    answer = reader.get("raw/" + guarded["id"]).expect(503)
+
+    assert "X-Id" not in answer.headers

@@ -173,6 +173,20 @@ def test_a_reload_lets_waiting_requests_finish(servers):
     assert nginx.get(paste["raw_url"]).text == "text"
 
 
+def test_a_reload_lets_a_fast_upload_finish(servers):
+    nginx = servers.nginx(redis=None, workers=1)
+    data = request("PUT", "", b"x" * 8000000)
+    old, = nginx.workers()
+
+    with send(nginx, data[:1000]) as connection:
+        nginx.get("missing0").expect(404)
+        nginx.reload()
+        wait_until(lambda: "shutting down" in " ".join(old.cmdline()))
+        connection.sendall(data[1000:])
+
+        assert connection.recv(12)[9:] in (b"200", b"201")
+
+
 def test_a_worker_dies_with_the_zones_lock(servers):
     nginx = servers.nginx(redis=None, workers=2)
     nginx.allow("exited on signal 9|was locked by")

@@ -33,6 +33,7 @@ static off_t     limit_of(ngx_paste_request_t *pr);
 static ngx_int_t too_large(ngx_paste_request_t *pr, off_t limit);
 static void      readable(ngx_http_request_t *r);
 static ngx_int_t read_more(ngx_paste_task_t *task, void *data);
+static void      yield(ngx_http_request_t *r);
 static ngx_int_t unreadable(ngx_paste_request_t *pr, ngx_int_t rc);
 static ngx_int_t absorb(ngx_paste_request_t *pr, spool_t *spool);
 static ngx_int_t append(ngx_paste_request_t *pr, spool_t *spool, ngx_buf_t *b);
@@ -169,7 +170,7 @@ read_more(ngx_paste_task_t *task, void *data)
         /* A fast sender yields to the worker's other requests now and then. */
 
         if (spool->received - start >= BUFFER_SIZE) {
-            ngx_post_event(r->connection->read, &ngx_posted_next_events);
+            yield(r);
 
         } else {
             rc = ngx_http_read_unbuffered_request_body(r);
@@ -210,6 +211,20 @@ read_more(ngx_paste_task_t *task, void *data)
     ngx_paste_then(task, map_file, spool);
 
     return ngx_paste_gate_enter(task, &large_bodies);
+}
+
+
+/* nginx drops the timer of a full buffer, and exits once no timer is left. */
+
+static void
+yield(ngx_http_request_t *r)
+{
+    ngx_http_core_loc_conf_t *clcf;
+
+    clcf = ngx_http_get_module_loc_conf(r, ngx_http_core_module);
+
+    ngx_add_timer(r->connection->read, clcf->client_body_timeout);
+    ngx_post_event(r->connection->read, &ngx_posted_next_events);
 }
 
 

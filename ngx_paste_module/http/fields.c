@@ -86,6 +86,16 @@ decode(const paste_pool_t *pool, void *data)
         valid = pr->args != NULL;
     }
 
+    /*
+     * Unchecked JSON may take 80 times its text, and a client can make its
+     * request last.  Only a form is shown again.
+     */
+
+    if (pr->args == NULL && pr->dialect == &ngx_paste_dialect_json) {
+        json_decref(input->decoded);
+        input->decoded = NULL;
+    }
+
     return valid           ? NGX_OK
            : error->status ? (ngx_int_t) error->status
                            : NGX_ERROR;

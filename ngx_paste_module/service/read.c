@@ -120,6 +120,9 @@ from_replica(ngx_paste_task_t *task, void *data)
         || !is_cacheable(&lookup->item)
         || !ngx_paste_position_holds(lookup->store, lookup->key, replayed))
     {
+        /* It may point into the rows, which last only until the next wait. */
+        lookup->item = (paste_item_t){ 0 };
+
         return ask_postgres(task, lookup, 0);
     }
 
