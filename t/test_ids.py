@@ -44,7 +44,8 @@ def location(client, path):
 
 
 def backdate(nginx, id, interval):
-    nginx.sql("UPDATE paste.items SET expires_at = expires_at - %s::interval"
+    nginx.sql("UPDATE paste.items SET expires_at ="
+              " timezone('UTC', timezone('UTC', expires_at) - %s::interval)"
               " WHERE key = %s", interval, f"default/{id}")
 
 

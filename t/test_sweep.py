@@ -47,8 +47,9 @@ def test_ids_that_must_not_be_reused_outlast_the_sweep(servers):
     nginx.post("v1/links",
                json={"target": TARGET, "slug": "published"}).expect(409)
 
-    nginx.sql("UPDATE paste.items SET expires_at = expires_at"
-              " - interval '30 days' WHERE key = 'default/published'")
+    nginx.sql("UPDATE paste.items SET expires_at = timezone('UTC',"
+              " timezone('UTC', expires_at) - interval '30 days')"
+              " WHERE key = 'default/published'")
     wait_until(lambda: not count(nginx, "items WHERE custom"))
 
 

@@ -2,7 +2,7 @@
 
 import socket
 from base64 import b64encode
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -154,3 +154,19 @@ def test_account_has_ten_times_the_quota_and_admin_has_none(limited):
     account.put("/small/", noise(900 * KB)).expect(200)
     account.put("/small/", noise(200 * KB)).expect(429)
     limited.admin.put("/small/", noise(2 * MB)).expect(200)
+
+
+def test_strangers_who_linger_keep_no_user_waiting(servers):
+    nginx = servers.nginx(location="""
+        paste_create users;
+        lingering_close always; lingering_time 5m; lingering_timeout 5m;""")
+    request = HEAD + b"Connection: close\r\nContent-Length: %d\r\n\r\n" % MB
+
+    with ExitStack() as stack:
+        strangers = [stack.enter_context(nginx.connect()) for _ in range(4)]
+
+        for stranger in strangers:
+            stranger.sendall(request + noise(MB))
+
+        assert b" 401 " in strangers[0].recv(100)
+        User(nginx).put("", noise(MB)).expect(200)

@@ -7,6 +7,7 @@
 #include "async/gate.h"
 #include "http/body.h"
 #include "http/item.h"
+#include "http/who.h"
 #include "model/form.h"
 
 
@@ -33,6 +34,8 @@ static off_t     limit_of(ngx_paste_request_t *pr);
 static ngx_int_t too_large(ngx_paste_request_t *pr, off_t limit);
 static void      readable(ngx_http_request_t *r);
 static ngx_int_t read_more(ngx_paste_task_t *task, void *data);
+static ngx_int_t take_place(ngx_paste_request_t *pr);
+static ngx_int_t take_place_on_trust(ngx_paste_request_t *pr);
 static void      yield(ngx_http_request_t *r);
 static ngx_int_t unreadable(ngx_paste_request_t *pr, ngx_int_t rc);
 static ngx_int_t absorb(ngx_paste_request_t *pr, spool_t *spool);
@@ -42,8 +45,13 @@ static ngx_int_t map_file(ngx_paste_task_t *task, void *data);
 static void      unmap(void *data);
 
 
-/* Each of these may hold a few copies of a large paste while it is stored. */
-static ngx_paste_gate_t large_bodies = { .max_inside = 3, .max_wait = 30000 };
+/*
+ * Each request inside may hold a few copies of a large paste.  A client can
+ * make its request last, so strangers have places apart from the users'.
+ */
+static ngx_paste_gate_t user_bodies = { .max_inside = 2, .max_wait = 30000 };
+static ngx_paste_gate_t stranger_bodies = { .max_inside = 2,
+                                            .max_wait = 30000 };
 
 
 ngx_int_t
@@ -210,7 +218,36 @@ read_more(ngx_paste_task_t *task, void *data)
 
     ngx_paste_then(task, map_file, spool);
 
-    return ngx_paste_gate_enter(task, &large_bodies);
+    if (pr->identified) {
+        return take_place(pr);
+    }
+
+    ngx_paste_finally(pr, take_place_on_trust);
+
+    return ngx_paste_identify(pr);
+}
+
+
+static ngx_int_t
+take_place(ngx_paste_request_t *pr)
+{
+    return ngx_paste_gate_enter(&pr->task,
+                                pr->viewer.account && !pr->viewer.anonymous
+                                    ? &user_bodies
+                                    : &stranger_bodies);
+}
+
+
+/* The body may hold a key, so the headers do not have the last word on who. */
+
+static ngx_int_t
+take_place_on_trust(ngx_paste_request_t *pr)
+{
+    ngx_int_t rc = take_place(pr);
+
+    ngx_paste_forget_viewer(pr);
+
+    return rc;
 }
 
 

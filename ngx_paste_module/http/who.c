@@ -279,6 +279,17 @@ ngx_paste_identify(ngx_paste_request_t *pr)
 }
 
 
+void
+ngx_paste_forget_viewer(ngx_paste_request_t *pr)
+{
+    pr->identified = 0;
+    pr->viewer = (paste_viewer_t){ 0 };
+    pr->credential = paste_bytes(NULL, 0);
+    pr->task.error = (paste_error_t){ 0 };
+    pr->retry_after = 0;
+}
+
+
 ngx_int_t
 ngx_paste_authorize(ngx_paste_request_t *pr, ngx_paste_access_t access)
 {

@@ -17,6 +17,9 @@
  */
 ngx_int_t ngx_paste_identify(ngx_paste_request_t *pr);
 
+/* Undoes that, also where it failed. */
+void ngx_paste_forget_viewer(ngx_paste_request_t *pr);
+
 /* Fails with 401 or 403 unless the viewer has this access. */
 ngx_int_t ngx_paste_authorize(ngx_paste_request_t *pr,
                               ngx_paste_access_t   access);
