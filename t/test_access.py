@@ -1,4 +1,4 @@
-"""Every route as a stranger, another user, the owner and an admin.
+"""Who may call what: each route, tried in each of four roles.
 
 The OpenAPI document names every row of the route tables, so a new route fails
 here until harness/walk.py lists it.  The API's answers are also held against

@@ -204,6 +204,16 @@ def test_a_body_that_is_no_json_object_is_refused(untouched, path, body):
     assert is_empty(untouched)
 
 
+@pytest.mark.parametrize("path, body", [
+    ("v1/pastes", {"content": "secret"}), ("v1/links", {"target": TARGET}),
+    ("v1/links", [{"target": TARGET}])])
+def test_a_password_in_the_header_publishes_nothing(untouched, path, body):
+    answer = untouched.post(path, json=body, headers={"X-Password": "sesame"})
+
+    assert answer.expect(400).json()["field"] == "password"
+    assert is_empty(untouched)
+
+
 def test_other_refusals_store_nothing_either(untouched):
     def detail(status, path, fields):
         answer = untouched.post(path, json=fields)

@@ -41,7 +41,8 @@ def test_burnt_is_the_same_as_missing(nginx):
     assert "no-store" in nginx.post(paste["raw_url"]).headers["Cache-Control"]
     assert (nginx.post(paste["raw_url"]).expect(404).body
             == nginx.post("raw/neverwas").body)
-    assert count(nginx, f"items WHERE key = 'default/{paste['id']}'") == 0
+    assert count(nginx, f"items WHERE key = 'default/{paste['id']}'"
+                 " AND num_nonnulls(content, size, owner, token) > 0") == 0
 
 
 def test_one_of_twenty_readers_on_two_servers_wins(nginx, servers):

@@ -220,6 +220,20 @@ def test_a_slug_cannot_be_a_generated_id(nginx, target):
     post(nginx.admin, target, slug=id).expect(409)
 
 
+def test_nobody_takes_over_a_burnt_or_deleted_pastes_id(nginx, bob):
+    burnt = nginx.paste("original", burn=True)["id"]
+    deleted = nginx.paste("original")["id"]
+    nginx.post(f"raw/{burnt}").expect(200)
+    nginx.admin.delete(f"v1/pastes/{deleted}").expect(204)
+
+    for id in burnt, deleted:
+        bob.post("v1/pastes", json={"content": "x", "slug": id}).expect(409)
+        nginx.post(f"raw/{id}").expect(404)
+        assert nginx.sql("SELECT expires_at <= now() + '30 days'"
+                         " FROM paste.items WHERE key = %s",
+                         f"default/{id}") == [(True,)]
+
+
 def test_a_freed_slug_is_its_owners_and_the_admins_at_once(nginx, ann, bob,
                                                            target, slug):
     ann.shorten(target, slug=slug)

@@ -364,7 +364,7 @@ def test_writer_that_leaves_while_it_is_stored_leaves_nothing(place):
     nginx.delete(url, headers={"X-Delete-Token": token}).expect(204)
     place.wait_empty()
 
-    assert count(nginx, "items") == 0
+    assert count(nginx, "items WHERE gone IS NULL") == 0
 
 
 def test_slow_readers_hold_up_no_other(nginx, text):

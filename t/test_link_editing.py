@@ -73,6 +73,15 @@ def test_new_guards_hold_at_once(nginx, user):
     assert [nginx.get(link["id"]).status for _ in range(2)] == [302, 404]
 
 
+def test_a_used_up_link_can_be_edited(nginx, user):
+    id = user.shorten("https://example.com/used", max_visits=1)["id"]
+    nginx.get(id).expect(302)
+
+    user.patch(f"v1/links/{id}", json={"title": "Done"}).expect(200)
+    user.patch(f"v1/links/{id}", json={"max_visits": 1}).expect(400)
+    nginx.get(id).expect(404)
+
+
 def test_an_edited_link_is_not_reused(user):
     link = user.shorten(OLD)
     edit(user, link, target=NEW)

@@ -121,6 +121,12 @@ moment(int64_t ms)
 static ngx_int_t
 create(ngx_paste_request_t *pr)
 {
+    /* It guards what a terminal sends; ignored here, it would publish this. */
+    if (ngx_paste_header(pr->r, paste_str("x-password")).data != NULL) {
+        return ngx_paste_refuse(pr, NGX_HTTP_BAD_REQUEST, "password",
+                                "goes in the JSON body, not in X-Password");
+    }
+
     if (pr->input->elements != NULL) {
         ngx_paste_next(pr, ngx_paste_send_receipts);
         return ngx_paste_create_items(pr);

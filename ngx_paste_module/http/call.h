@@ -1,5 +1,5 @@
 /*
- * A cold route is one table row and one SQL function:
+ * A route without a handler in C passes its request to a function in SQL:
  *
  *     paste.NAME(who paste.caller, args jsonb) RETURNS json or jsonb
  *

@@ -1,6 +1,6 @@
 /*
- * Errors, in words: RFC 9457 for the API, a line for a terminal, a page for a
- * browser.
+ * Turns a failed task into an answer, in the form that its route's dialect
+ * and the client's Accept header call for.
  */
 
 #include "http/page.h"

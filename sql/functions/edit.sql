@@ -36,7 +36,7 @@ BEGIN
         PERFORM paste.refuse(400, 'is not before the expiry', 'starts_at');
     END IF;
 
-    IF link.max_uses <= link.uses THEN
+    IF args ? 'max_uses' AND link.max_uses <= link.uses THEN
         PERFORM paste.refuse(400, 'is not above the ' || link.uses
                              || ' visits used already', 'max_visits');
     END IF;

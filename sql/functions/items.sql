@@ -7,8 +7,9 @@ RETURNS timestamptz LANGUAGE sql STABLE AS $$
            ELSE least(expires_at, now()) + interval '30 days' END
 $$;
 
--- Removes rows, and all that hangs on them.  With keep_ids, a deleted link and a
--- slug leave a row behind that holds their id.  A body is kept for body_lease.
+-- Removes rows, and all that hangs on them.  With keep_ids, a slug and whatever is
+-- deleted or burnt leave a row behind, so that nobody takes over their address.  A
+-- body is kept for body_lease.
 CREATE OR REPLACE FUNCTION paste.remove_rows(
     keys text[], keep_ids boolean, body_lease interval DEFAULT '0',
     only_expired boolean DEFAULT false)
@@ -31,10 +32,11 @@ BEGIN
                'key', key, 'kind', kind, 'created_at', created_at, 'custom', custom,
                'request', request, 'owner', CASE WHEN custom THEN owner END,
                'expires_at',
-               CASE WHEN custom THEN paste.slug_free_at(gone, expires_at) END))
+               CASE WHEN custom OR kind = 'p'
+                    THEN paste.slug_free_at(gone, expires_at) END))
            FILTER (WHERE keep_ids AND CASE
                WHEN custom THEN paste.slug_free_at(gone, expires_at) > now()
-               ELSE kind = 'l' AND NOT only_expired END)
+               ELSE NOT only_expired END)
     INTO links, pastes, bodies, kept
     FROM removed;
 
