@@ -48,9 +48,9 @@ def floor(rig: Rig, ids: Sequence[str], target: str = data.TARGET + "1",
 
 
 def await_flush(nginx: Nginx) -> None:
-    """A worker stores visits every 10 s, in the order that it saw them."""
+    """A worker stores visits every 10 s, by key, so this link's come last."""
     assert nginx.database
-    id = nginx.admin.shorten(f"{data.TARGET}mark{next(_marks)}")["id"]
+    id = nginx.admin.shorten(data.TARGET, slug=f"ω{next(_marks)}")["id"]
     nginx.get(id).expect(302)
 
     with closing(nginx.database.connect()) as connection:

@@ -71,8 +71,15 @@ ngx_paste_batch_landed(void *data, void *result)
     ngx_paste_flight_t *flight = data;
     ngx_paste_batch_t  *batch = flight->batch;
 
-    batch->flights--;
-    ngx_post_event(&batch->departure, &ngx_posted_events);
+    /* Requests that arrive while these are answered can catch the next one. */
+
+    if (batch->flights-- == batch->max_flights) {
+        if (batch->departure.posted) {
+            ngx_delete_posted_event(&batch->departure);
+        }
+
+        ngx_post_event(&batch->departure, &ngx_posted_next_events);
+    }
 
     ngx_paste_wake(&flight->waiters, result ? NGX_OK : NGX_PASTE_UNAVAILABLE,
                    result);
@@ -219,18 +226,9 @@ parcel_order(const void *one, const void *two)
 {
     const ngx_paste_parcel_t *a = *(ngx_paste_parcel_t *const *) one;
     const ngx_paste_parcel_t *b = *(ngx_paste_parcel_t *const *) two;
-    int                       order = ngx_paste_key_order(a->key, b->key);
+    int                       order = paste_str_order(a->key, b->key);
 
     /* Among equals, first come is first served. */
 
     return order ? order : (a->place > b->place) - (a->place < b->place);
-}
-
-
-int
-ngx_paste_key_order(ngx_str_t a, ngx_str_t b)
-{
-    int order = memcmp(a.data, b.data, ngx_min(a.len, b.len));
-
-    return order ? order : (a.len > b.len) - (a.len < b.len);
 }

@@ -61,8 +61,5 @@ ngx_int_t ngx_paste_batch_join(ngx_paste_task_t *task, ngx_paste_batch_t *batch,
 
 void ngx_paste_batch_landed(void *flight, void *result);
 
-/* The order of parcels, which is that of PostgreSQL's "C" collation. */
-int ngx_paste_key_order(ngx_str_t a, ngx_str_t b);
-
 
 #endif

@@ -88,7 +88,9 @@ redirect(ngx_paste_request_t *pr)
     ngx_str_t           target = link->target, path = { 0 }, query = { 0 };
     ngx_uint_t          status =
         link->redirect ? (ngx_uint_t) link->redirect : pr->conf->redirect;
-    paste_visitor_t visitor = { 0 };
+    paste_visitor_t   visitor = { 0 };
+    ngx_paste_visit_t counted;
+    ngx_int_t         rc;
 
     if (describe_visitor(pr, &visitor) != NGX_OK
         || ngx_paste_cacheable(pr) != NGX_OK)
@@ -120,11 +122,15 @@ redirect(ngx_paste_request_t *pr)
         status = NGX_HTTP_SEE_OTHER;
     }
 
-    if (pr->conf->visits && r->method != NGX_HTTP_HEAD) {
-        ngx_paste_visit(pr->store, link, &visitor);
+    if (!pr->conf->visits || r->method == NGX_HTTP_HEAD) {
+        return ngx_paste_send_redirect(pr, status, target);
     }
 
-    return ngx_paste_send_redirect(pr, status, target);
+    ngx_paste_visit_begin(&counted, pr->store, link, &visitor);
+    rc = ngx_paste_send_redirect(pr, status, target);
+    ngx_paste_visit_count(&counted);
+
+    return rc;
 }
 
 

@@ -67,6 +67,16 @@ paste_str_equal(paste_str_t a, paste_str_t b)
 }
 
 
+/* As PostgreSQL's "C" collation has it. */
+static inline int
+paste_str_order(paste_str_t a, paste_str_t b)
+{
+    int order = memcmp(a.data, b.data, a.len < b.len ? a.len : b.len);
+
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+
 static inline bool
 paste_str_starts(paste_str_t s, paste_str_t prefix)
 {

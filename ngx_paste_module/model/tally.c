@@ -1,6 +1,6 @@
 /*
- * Counts of visits: see tally.h.  Pages that are never touched cost nothing, so
- * a quiet server's tally is small.
+ * Counts of visits: see tally.h.  A visit touches one slot, and the text of an
+ * entry only the first time.
  */
 
 #include <stdlib.h>
@@ -20,7 +20,6 @@ typedef struct {
 } slot_t;
 
 
-/* Followed by the key and the value. */
 typedef struct {
     int64_t       born;
     int32_t       day;
@@ -28,15 +27,18 @@ typedef struct {
     uint16_t      key_len;
     uint16_t      value_len;
     unsigned char facet;
+    unsigned char text[]; /* the key, then the value */
 } record_t;
 
 
+/* Pages that are never touched cost nothing, so a quiet server's is small. */
 struct paste_tally_s {
+    slot_t        slots[SLOTS];
+    record_t     *records[MAX_ENTRIES];
+    unsigned char text[MAX_TEXT];
     uint64_t      seed;
     size_t        entries;
     size_t        used;
-    slot_t        slots[SLOTS];
-    unsigned char text[MAX_TEXT];
 };
 
 
@@ -60,18 +62,33 @@ paste_tally_free(paste_tally_t *tally)
 }
 
 
+static uint64_t
+hash_of(const paste_tally_t *tally, const paste_tally_entry_t *entry)
+{
+    uint64_t hash =
+        paste_hash(entry->key, tally->seed + (uint64_t) entry->born);
+
+    hash = paste_hash(entry->value,
+                      hash + ((uint64_t) entry->day << 8) + entry->facet);
+
+    return hash | (uint64_t) 1 << 63;
+}
+
+
+void
+paste_tally_expect(const paste_tally_t *tally, const paste_tally_entry_t *entry)
+{
+    __builtin_prefetch(&tally->slots[hash_of(tally, entry) % SLOTS], 1);
+}
+
+
 bool
 paste_tally_add(paste_tally_t *tally, const paste_tally_entry_t *entry,
                 unsigned percent)
 {
-    uint64_t hash;
-    size_t   at, size;
-    record_t record;
-
-    hash = paste_hash(entry->key, tally->seed + (uint64_t) entry->born);
-    hash = paste_hash(entry->value,
-                      hash + ((uint64_t) entry->day << 8) + entry->facet);
-    hash |= (uint64_t) 1 << 63;
+    uint64_t  hash = hash_of(tally, entry);
+    size_t    at, size;
+    record_t *record;
 
     for (at = hash % SLOTS; tally->slots[at].hash; at = (at + 1) % SLOTS) {
         if (tally->slots[at].hash == hash) {
@@ -88,19 +105,16 @@ paste_tally_add(paste_tally_t *tally, const paste_tally_entry_t *entry,
         return false;
     }
 
+    record = (record_t *) (tally->text + tally->used);
+
+    *record = (record_t){ entry->born,    entry->day,       at,
+                          entry->key.len, entry->value.len, entry->facet };
+
+    paste_append(paste_append(record->text, entry->key), entry->value);
+
     tally->slots[at] = (slot_t){ hash, 1 };
-    tally->entries++;
-
-    record = (record_t){ entry->born,    entry->day,       at,
-                         entry->key.len, entry->value.len, entry->facet };
-
-    memcpy(tally->text + tally->used, &record, sizeof(record_t));
-    memcpy(tally->text + tally->used + sizeof(record_t), entry->key.data,
-           entry->key.len);
-    memcpy(tally->text + tally->used + sizeof(record_t) + entry->key.len,
-           entry->value.data, entry->value.len);
-
-    tally->used += size;
+    tally->records[tally->entries++] = record;
+    tally->used += (size + _Alignof(record_t) - 1) & -_Alignof(record_t);
 
     return true;
 }
@@ -116,25 +130,46 @@ paste_tally_percent_full(const paste_tally_t *tally)
 }
 
 
-uint64_t
-paste_tally_next(const paste_tally_t *tally, size_t *cursor,
-                 paste_tally_entry_t *entry)
+static paste_tally_entry_t
+entry_of(const record_t *record)
 {
-    const unsigned char *text = tally->text + *cursor + sizeof(record_t);
-    record_t             record;
+    return (paste_tally_entry_t){ paste_bytes(record->text, record->key_len),
+                                  record->born, record->facet, record->day,
+                                  paste_bytes(record->text + record->key_len,
+                                              record->value_len) };
+}
 
-    if (*cursor == tally->used) {
+
+static int
+record_order(const void *one, const void *two)
+{
+    paste_tally_entry_t a = entry_of(*(record_t *const *) one);
+    paste_tally_entry_t b = entry_of(*(record_t *const *) two);
+    int                 order = paste_str_order(a.key, b.key);
+
+    return order                ? order
+           : a.facet != b.facet ? a.facet - b.facet
+           : a.day != b.day     ? a.day - b.day
+                                : paste_str_order(a.value, b.value);
+}
+
+
+void
+paste_tally_sort(paste_tally_t *tally)
+{
+    qsort(tally->records, tally->entries, sizeof(record_t *), record_order);
+}
+
+
+uint64_t
+paste_tally_at(const paste_tally_t *tally, size_t index,
+               paste_tally_entry_t *entry)
+{
+    if (index == tally->entries) {
         return 0;
     }
 
-    memcpy(&record, tally->text + *cursor, sizeof(record_t));
+    *entry = entry_of(tally->records[index]);
 
-    *entry = (paste_tally_entry_t){
-        paste_bytes(text, record.key_len), record.born, record.facet,
-        record.day, paste_bytes(text + record.key_len, record.value_len)
-    };
-
-    *cursor += sizeof(record_t) + record.key_len + record.value_len;
-
-    return tally->slots[record.slot].count;
+    return tally->slots[tally->records[index]->slot].count;
 }

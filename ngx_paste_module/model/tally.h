@@ -1,6 +1,6 @@
 /*
  * Counts of visits waiting to be stored: a hash table of fixed size, and the
- * text of each of its entries, in the order in which they were first seen.
+ * text of each of its entries.
  */
 
 #ifndef PASTE_TALLY_H
@@ -27,15 +27,22 @@ typedef struct {
 paste_tally_t *paste_tally_create(uint64_t seed);
 void           paste_tally_free(paste_tally_t *tally);
 
+/* Has the processor fetch the entry's slot, which is seldom in its cache. */
+void paste_tally_expect(const paste_tally_t       *tally,
+                        const paste_tally_entry_t *entry);
+
 /* False if the entry is new, and the tally is over percent full. */
 bool paste_tally_add(paste_tally_t *tally, const paste_tally_entry_t *entry,
                      unsigned percent);
 
 unsigned paste_tally_percent_full(const paste_tally_t *tally);
 
-/* The entry at *cursor, which starts at 0, and its count; 0 at the end. */
-uint64_t paste_tally_next(const paste_tally_t *tally, size_t *cursor,
-                          paste_tally_entry_t *entry);
+/* Puts the entries in the order of the table's key; slow with many of them. */
+void paste_tally_sort(paste_tally_t *tally);
+
+/* An entry and its count; 0 just past the last. */
+uint64_t paste_tally_at(const paste_tally_t *tally, size_t index,
+                        paste_tally_entry_t *entry);
 
 
 #endif

@@ -10,7 +10,7 @@
 #include <ngx_core.h>
 
 #include "async/job.h"
-#include "model/tally.h"
+#include "async/thread.h"
 #include "service/visits.h"
 #include "store/db.h"
 
@@ -48,7 +48,8 @@ struct ngx_paste_visits_s {
 
     paste_tally_t *counting;
     paste_tally_t *flushing;
-    size_t         stored; /* cursors in flushing */
+    ngx_flag_t     sorted;
+    size_t         stored; /* how many entries of flushing */
     size_t         sent;
 
     ngx_uint_t dropped;
@@ -59,6 +60,8 @@ struct ngx_paste_visits_s {
 static ngx_int_t begin_tally(ngx_paste_visits_t *visits);
 static void      watch(ngx_event_t *ev);
 static ngx_int_t flush(ngx_paste_task_t *task, void *data);
+static ngx_int_t sort(const paste_pool_t *pool, void *data);
+static ngx_int_t send_part(ngx_paste_task_t *task, void *data);
 static ngx_int_t flushed(ngx_paste_task_t *task, void *data);
 
 
@@ -92,16 +95,31 @@ ngx_paste_visits_start(ngx_cycle_t *cycle, ngx_paste_store_t *store)
 
 
 void
-ngx_paste_visit(ngx_paste_store_t *store, const paste_item_t *link,
-                const paste_visitor_t *visitor)
+ngx_paste_visit_begin(ngx_paste_visit_t *visit, ngx_paste_store_t *store,
+                      const paste_item_t *link, const paste_visitor_t *visitor)
 {
-    ngx_paste_visits_t *visits = store->visits;
-    paste_device_t      device = paste_visitor_device(visitor->agent);
-    u_char              buf[PASTE_REFERRER_MAX];
+    paste_device_t device = paste_visitor_device(visitor->agent);
 
-    paste_tally_entry_t entry = { link->key, link->created_at, 'd',
-                                  (int32_t) (ngx_paste_now() / MS_PER_DAY),
-                                  paste_cstr(paste_device_name(device)) };
+    *visit = (ngx_paste_visit_t){ store->visits,
+                                  visitor,
+                                  device == PASTE_DEVICE_BOT,
+                                  { link->key, link->created_at, 'd',
+                                    (int32_t) (ngx_paste_now() / MS_PER_DAY),
+                                    paste_cstr(paste_device_name(device)) } };
+
+    if (store->visits->counting != NULL) {
+        paste_tally_expect(store->visits->counting, &visit->entry);
+    }
+}
+
+
+void
+ngx_paste_visit_count(const ngx_paste_visit_t *visit)
+{
+    ngx_paste_visits_t    *visits = visit->visits;
+    const paste_visitor_t *visitor = visit->visitor;
+    paste_tally_entry_t    entry = visit->entry;
+    u_char                 buf[PASTE_REFERRER_MAX];
 
     if ((visits->counting == NULL && begin_tally(visits) != NGX_OK)
         || !paste_tally_add(visits->counting, &entry, 100))
@@ -110,7 +128,7 @@ ngx_paste_visit(ngx_paste_store_t *store, const paste_item_t *link,
         return;
     }
 
-    if (device == PASTE_DEVICE_BOT) {
+    if (visit->bot) {
         return;
     }
 
@@ -188,6 +206,44 @@ watch(ngx_event_t *ev)
 static ngx_int_t
 flush(ngx_paste_task_t *task, void *data)
 {
+    ngx_paste_visits_t *visits = data;
+
+    if (visits->flushing == NULL) {
+        visits->flushing = visits->counting;
+        visits->counting = NULL;
+        visits->sorted = 0;
+        visits->stored = 0;
+    }
+
+    if (visits->flushing == NULL) {
+        return NGX_OK;
+    }
+
+    ngx_paste_catch(task, flushed, visits);
+    ngx_paste_then(task, send_part, visits);
+
+    return visits->sorted ? NGX_OK : ngx_paste_offload(task, sort, visits);
+}
+
+
+/* PostgreSQL then comes to each page once, and workers lock rows in one order.
+ */
+
+static ngx_int_t
+sort(const paste_pool_t *pool, void *data)
+{
+    ngx_paste_visits_t *visits = data;
+
+    paste_tally_sort(visits->flushing);
+    visits->sorted = 1;
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+send_part(ngx_paste_task_t *task, void *data)
+{
     static const ngx_uint_t oids[COLUMNS] = {
         NGX_PASTE_OID_TEXT, NGX_PASTE_OID_INT8, NGX_PASTE_OID_CHAR,
         NGX_PASTE_OID_INT8, NGX_PASTE_OID_TEXT, NGX_PASTE_OID_INT8
@@ -197,48 +253,30 @@ flush(ngx_paste_task_t *task, void *data)
     ngx_paste_db_array_t arrays[COLUMNS];
     ngx_str_t            params[COLUMNS];
     paste_tally_entry_t  entry;
-    ngx_uint_t           i, rows = 0;
-    size_t               cursor;
+    size_t               i, bytes = 0; /* enough for any column */
     int64_t              count;
     u_char               buf[8];
 
-    if (visits->flushing == NULL) {
-        visits->flushing = visits->counting;
-        visits->counting = NULL;
-        visits->stored = 0;
-    }
-
-    if (visits->flushing == NULL) {
-        return NGX_OK;
-    }
-
     visits->sent = visits->stored;
 
-    while (rows < FLUSH_ROWS
-           && paste_tally_next(visits->flushing, &visits->sent, &entry))
+    while (visits->sent - visits->stored < FLUSH_ROWS
+           && paste_tally_at(visits->flushing, visits->sent, &entry))
     {
-        rows++;
+        visits->sent++;
+        bytes += entry.key.len + entry.value.len + sizeof(buf);
     }
-
-    if (rows == 0) {
-        paste_tally_free(visits->flushing);
-        visits->flushing = NULL;
-        return NGX_OK;
-    }
-
-    /* No column is longer than the stretch of the tally that it comes from. */
 
     for (i = 0; i < COLUMNS; i++) {
-        if (ngx_paste_db_array(&arrays[i], task->pool, oids[i], rows,
-                               visits->sent - visits->stored)
+        if (ngx_paste_db_array(&arrays[i], task->pool, oids[i],
+                               visits->sent - visits->stored, bytes)
             != NGX_OK)
         {
             return NGX_ERROR;
         }
     }
 
-    for (cursor = visits->stored; cursor < visits->sent; /* void */) {
-        count = (int64_t) paste_tally_next(visits->flushing, &cursor, &entry);
+    for (i = visits->stored; i < visits->sent; i++) {
+        count = (int64_t) paste_tally_at(visits->flushing, i, &entry);
 
         ngx_paste_db_array_add(&arrays[KEY], entry.key);
         ngx_paste_db_array_add(&arrays[BORN],
@@ -253,8 +291,6 @@ flush(ngx_paste_task_t *task, void *data)
         params[i] = ngx_paste_db_array_param(&arrays[i]);
     }
 
-    ngx_paste_catch(task, flushed, visits);
-
     return ngx_paste_db_query(task, visits->store, NGX_PASTE_LANE_JOB,
                               flush_sql, COLUMNS, params);
 }
@@ -264,21 +300,29 @@ static ngx_int_t
 flushed(ngx_paste_task_t *task, void *data)
 {
     ngx_paste_visits_t *visits = data;
+    paste_tally_entry_t next;
 
-    if (task->rc == NGX_OK) {
-        visits->stored = visits->sent;
-        ngx_paste_job_hurry(visits->job);
+    if (task->rc != NGX_OK) {
 
-    } else if (ngx_exiting && ++visits->failures_at_exit >= TRIES_AT_EXIT) {
+        if (!ngx_exiting || ++visits->failures_at_exit < TRIES_AT_EXIT) {
+            return NGX_OK;
+        }
+
         ngx_log_error(NGX_LOG_WARN, task->log, 0,
                       "paste_store \"%V\": exiting with visits not stored",
                       &visits->store->name);
 
-        paste_tally_free(visits->flushing);
-        visits->flushing = NULL;
+    } else if (paste_tally_at(visits->flushing, visits->sent, &next)) {
+        visits->stored = visits->sent;
+        ngx_paste_job_hurry(visits->job);
+
+        return NGX_OK;
     }
 
-    if (task->rc == NGX_OK && visits->dropped) {
+    paste_tally_free(visits->flushing);
+    visits->flushing = NULL;
+
+    if (visits->dropped) {
         ngx_log_error(NGX_LOG_WARN, task->log, 0,
                       "paste_store \"%V\": %ui visits were not counted, as "
                       "earlier ones could not be stored in time",

@@ -184,7 +184,7 @@ ngx_paste_items_find(const PGresult *rows, ngx_str_t key, paste_item_t *item,
 
     while (low < high) {
         row = low + (high - low) / 2;
-        order = ngx_paste_key_order(key, ngx_paste_db_bytes(rows, row, 0));
+        order = paste_str_order(key, ngx_paste_db_bytes(rows, row, 0));
 
         if (order < 0) {
             high = row;

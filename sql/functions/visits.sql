@@ -1,5 +1,6 @@
 -- Storing and reporting visit counts.
 
+-- The arrays are the columns of rows that come in the order of the table's key.
 CREATE OR REPLACE FUNCTION paste.add_visits(
     keys text[], borns bigint[], facets "char"[], days bigint[], "values" text[],
     counts bigint[])
@@ -10,14 +11,17 @@ SET enable_mergejoin = off SET enable_hashjoin = off
 AS $$
 DECLARE
     max_referrers CONSTANT integer := 200;
-    known         bigint[];
+    known         integer[];
+    begun         text[];
+    begun_borns   bigint[];
 BEGIN
     -- Most rows exist already, and an UPDATE costs less than an upsert.
     WITH updated AS (
         UPDATE paste.visits v SET count = v.count + n.count
-        FROM (SELECT * FROM unnest(keys, borns, facets, days, "values", counts)
-                  WITH ORDINALITY n (key, born, facet, day, value, count, place)
-              ORDER BY key COLLATE "C", facet, day, value COLLATE "C") n
+        FROM (SELECT unnest(keys), unnest(borns), unnest(facets), unnest(days),
+                     unnest("values"), unnest(counts),
+                     generate_series(1, cardinality(keys)))
+             n (key, born, facet, day, value, count, place)
         WHERE (v.key, v.facet, v.day, v.value, v.born)
             = (n.key, n.facet, n.day, n.value, n.born)
         RETURNING n.place)
@@ -28,32 +32,34 @@ BEGIN
     END IF;
 
     -- Links deleted since are left out, and referrers over the limit go together.
-    INSERT INTO paste.visits AS v (key, born, facet, day, value, count)
-    SELECT key, born, facet, day, value, sum(count)
-    FROM (
-        SELECT i.key, n.born, n.facet, n.day, n.count,
-               CASE WHEN n.facet = 'r' AND max_referrers <
-                        row_number() OVER (PARTITION BY i.key, n.facet
-                                           ORDER BY n.count DESC)
-                        + (SELECT count(*) FROM paste.visits r
-                           WHERE r.key = i.key AND r.facet = 'r')
-                    THEN '(other)' ELSE n.value END COLLATE "C" AS value
-        FROM unnest(keys, borns, facets, days, "values", counts)
-            WITH ORDINALITY n (key, born, facet, day, value, count, place)
-        JOIN paste.items i ON i.key = n.key AND i.gone IS DISTINCT FROM 'd'
-            AND i.created_at = timestamptz 'epoch' + n.born * interval '1 ms'
-        WHERE n.place NOT IN (SELECT unnest(known))) fresh
-    GROUP BY key, facet, day, value, born
-    ORDER BY key, facet, day, value
-    ON CONFLICT (key, facet, day, value, born)
-        DO UPDATE SET count = v.count + excluded.count;
+    WITH added AS (
+        INSERT INTO paste.visits AS v (key, born, facet, day, value, count)
+        SELECT key, born, facet, day, value, sum(count)
+        FROM (
+            SELECT i.key, n.born, n.facet, n.day, n.count,
+                   CASE WHEN n.facet = 'r' AND max_referrers <
+                            row_number() OVER (PARTITION BY i.key, n.facet
+                                               ORDER BY n.count DESC)
+                            + (SELECT count(*) FROM paste.visits r
+                               WHERE r.key = i.key AND r.facet = 'r')
+                        THEN '(other)' ELSE n.value END COLLATE "C" AS value
+            FROM (SELECT unnest(keys), unnest(borns), unnest(facets), unnest(days),
+                         unnest("values"), unnest(counts),
+                         generate_series(1, cardinality(keys)))
+                 n (key, born, facet, day, value, count, place)
+            JOIN paste.items i ON i.key = n.key AND i.gone IS DISTINCT FROM 'd'
+                AND i.created_at = timestamptz 'epoch' + n.born * interval '1 ms'
+            WHERE n.place NOT IN (SELECT unnest(known))) fresh
+        GROUP BY key, facet, day, value, born
+        ORDER BY key, facet, day, value
+        ON CONFLICT (key, facet, day, value, born)
+            DO UPDATE SET count = v.count + excluded.count
+        RETURNING v.key, v.born, v.facet)
+    SELECT array_agg(key), array_agg(born) INTO begun, begun_borns FROM added
+    WHERE facet = 'd' AND born < extract(epoch FROM now() - interval '7 days') * 1000;
 
-    PERFORM paste.carry_visits(key, born) FROM (
-        SELECT DISTINCT key COLLATE "C", born
-        FROM unnest(keys, borns, facets) WITH ORDINALITY n (key, born, facet, place)
-        WHERE facet = 'd' AND born < extract(epoch FROM now() - '7 days'::interval) * 1000
-          AND place NOT IN (SELECT unnest(known))
-        ORDER BY 1) begun;
+    PERFORM paste.carry_visits(key, born)
+    FROM (SELECT DISTINCT * FROM unnest(begun, begun_borns) ORDER BY 1) b (key, born);
 END
 $$;
 
