@@ -66,7 +66,14 @@ class CitusDatabase(Database):
         super().close()
 
         for worker in self.workers:
-            Database(worker, self.name).close()
+            # What the coordinator was committing has nobody left to finish it.
+            shards = Database(worker, self.name, "postgres")
+
+            for (name,) in shards.sql("SELECT gid FROM pg_prepared_xacts"
+                                      " WHERE database = %s", self.name):
+                shards.sql("ROLLBACK PREPARED %s", name)
+
+            shards.close()
 
 
 class Citus(Postgres):
