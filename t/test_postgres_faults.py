@@ -4,12 +4,16 @@ import itertools
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from http.client import IncompleteRead
 
 import pytest
 
 from harness import wait_until
 from harness.relay import DOWN, UP, Relay
+from pastes import KB, noise
+
+LARGE = noise(600 * KB)
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +157,7 @@ class Exchanges:
         self.relay = relay
         self.cursor = cursor
         self.link = nginx.shorten("https://example.com/a")["id"]
+        self.large = None
         self.where = None
         self.was_cut = False
 
@@ -216,6 +221,29 @@ class Exchanges:
             (204, 404), (503, 302), (503, 404))
         return first.status == 204
 
+    def upload(self):
+        answer = self.cut(lambda: self.nginx.put("", LARGE))
+
+        if answer.status == 503:
+            return False
+
+        path = answer.expect(200).text.strip()
+        assert wait_until(lambda: self.whole(path)) == LARGE
+        return True
+
+    def download(self):
+        self.large = self.large or self.insist("PUT", "", LARGE).text.strip()
+        body = self.cut(lambda: self.whole(self.large))
+
+        assert body in (None, LARGE)
+        return bool(body)
+
+    def whole(self, path):
+        """None after a 503, or a connection that ended too soon."""
+        with suppress(IncompleteRead, ConnectionResetError):
+            answer = self.nginx.get(path)
+            return None if answer.status == 503 else answer.expect(200).body
+
 
 def lengths(stride):
     """Each cut costs a new backend, so only EVERY_BYTE=1 makes them all."""
@@ -254,6 +282,20 @@ def test_cut_at_byte_n(servers, cluster, exchange, stride, direction):
             break
 
     assert length > 40
+
+
+@pytest.mark.parametrize("exchange, direction", [
+    (Exchanges.upload, UP), (Exchanges.download, DOWN)])
+def test_cut_within_a_large_body(servers, cluster, exchange, direction):
+    exchanges = through_relay(servers, cluster)
+    refused = 0
+
+    for length in range(1, 750 * KB, 29_989):
+        wait_until(lambda: exchange(exchanges))
+        exchanges.where = direction, length
+        refused += not exchange(exchanges)
+
+    assert refused > 10
 
 
 @pytest.mark.parametrize("direction", [UP, DOWN])
