@@ -204,7 +204,8 @@ bench:
 
 lint:
 	@scripts/install-packages build lint
-	clang-format --dry-run -Werror $(C_FILES)
+	@echo clang-format
+	@clang-format --dry-run -Werror $(C_FILES)
 	$(PYTHON) -m flake8 bench scripts t
 	$(PYTHON) -m mypy
 	shellcheck .ci/run $(shell grep -l '^#!/bin/' -d skip scripts/*)
@@ -216,7 +217,8 @@ tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 # The object stands for the file and all its headers.
 $(BUILD)/tidy/%.c.ok: $(BUILD)/obj/%.o .clang-tidy $(NGX_LIST)
 	@echo "TIDY $*.c"
-	@clang-tidy --quiet $*.c -- -I $(SRC) $(NGX_INCLUDES) -fno-caret-diagnostics
+	@clang-tidy --quiet $*.c -- -I $(SRC) $(NGX_INCLUDES) \
+	    $(filter -D%,$(FLAGS)) -fno-caret-diagnostics
 	@mkdir -p $(@D)
 	@touch $@
 

@@ -2,9 +2,6 @@
  * Dates and counts: see spelling.h.  What could be read in two ways is refused.
  */
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): it declares strptime() */
-#define _GNU_SOURCE
-
 #include <math.h>
 #include <time.h>
 #include <unistd.h>

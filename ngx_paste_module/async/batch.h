@@ -59,7 +59,7 @@ void ngx_paste_batch_init(ngx_paste_batch_t *batch);
 ngx_int_t ngx_paste_batch_join(ngx_paste_task_t *task, ngx_paste_batch_t *batch,
                                ngx_paste_parcel_t *parcels, ngx_uint_t count);
 
-void ngx_paste_batch_landed(void *flight, void *result);
+void ngx_paste_batch_landed(void *data, void *result);
 
 
 #endif

@@ -3,8 +3,6 @@
  * be NULL.
  */
 
-#define _GNU_SOURCE
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistr.h>
