@@ -13,6 +13,7 @@ from t.harness import Nginx
 from . import data
 from .creates import new_links
 from .load import HOLE, Wrk
+from .redirects import await_flush
 from .report import Line, Sample, speed
 from .rig import Load, Rig, row
 
@@ -147,15 +148,19 @@ def long_use(rig: Rig) -> Iterator[Line]:
              Wrk(nginx, "v1/links?limit=5", key=key, clients=1),
              Wrk(nginx, "v1/links", method="POST", key=key, clients=2,
                  body=json.dumps({"target": data.TARGET + HOLE}))]
-    served, sizes = 0, []
 
-    while served < 10_000_000:
-        served += sum(sample.count for sample in together(loads, 10))
-        sizes.append(private_megabytes(nginx))
+    def size_after(requests: int) -> float:
+        """Between flushes, a worker's visit counts come and go."""
+        while requests > 0:
+            requests -= sum(sample.count for sample in together(loads, 5))
 
-    first, last = max(sizes[:len(sizes) // 2]), max(sizes[len(sizes) // 2:])
+        await_flush(nginx)
+        await_flush(nginx)
+        return private_megabytes(nginx)
+
+    first, last = size_after(1_000_000), size_after(9_000_000)
 
     yield Line("Ten million mixed requests",
-               f"at most {last:.0f} MB private in the second half",
-               f"{first:.0f} MB in the first", target="flat",
-               met=last <= first * 1.1)
+               f"{last:.1f} MB private to the worker",
+               f"after one million: {first:.1f} MB", target="flat",
+               met=last < first + 1)
