@@ -63,16 +63,20 @@ def row(function: Row) -> Row:
 
 def cpu_time(servers: Sequence[Server]) -> float:
     """Seconds, with those of threads and of children that have ended."""
-    total = 0.0
+    def processes() -> list[psutil.Process]:
+        return [one for server in servers for one in server.processes()]
 
-    for server in servers:
-        for process in server.processes():
-            with suppress(psutil.NoSuchProcess, OSError):
-                # The id that clock_getcpuclockid() gives: exact, unlike /proc.
-                total += time.clock_gettime(~process.pid << 3 | 2)
-                total += sum(process.cpu_times()[2:4])
+    # A child's time moves to its parent as it ends, so none may end meanwhile.
+    while True:
+        with suppress(psutil.NoSuchProcess, OSError):
+            counted = processes()
 
-    return total
+            # The id that clock_getcpuclockid() gives: exact, unlike /proc.
+            total = sum(time.clock_gettime(~one.pid << 3 | 2)
+                        + sum(one.cpu_times()[2:4]) for one in counted)
+
+            if set(counted) == set(processes()):
+                return float(total)
 
 
 class Rig(Servers):
