@@ -71,15 +71,14 @@ ngx_paste_batch_landed(void *data, void *result)
     ngx_paste_flight_t *flight = data;
     ngx_paste_batch_t  *batch = flight->batch;
 
-    /* Requests that arrive while these are answered can catch the next one. */
+    batch->flights--;
 
-    if (batch->flights-- == batch->max_flights) {
-        if (batch->departure.posted) {
-            ngx_delete_posted_event(&batch->departure);
-        }
-
-        ngx_post_event(&batch->departure, &ngx_posted_next_events);
+    if (batch->departure.posted) {
+        ngx_delete_posted_event(&batch->departure);
     }
+
+    ngx_post_event(&batch->departure, batch->patient ? &ngx_posted_next_events
+                                                     : &ngx_posted_events);
 
     ngx_paste_wake(&flight->waiters, result ? NGX_OK : NGX_PASTE_UNAVAILABLE,
                    result);

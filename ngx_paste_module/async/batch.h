@@ -45,6 +45,9 @@ struct ngx_paste_batch_s {
     ngx_uint_t max_parcels; /* in a flight, unless one task brings more */
     ngx_flag_t share;       /* equal keys are sent once */
 
+    /* A flight is dear: first read what arrived as the last was answered. */
+    ngx_flag_t patient;
+
     ngx_queue_t waiters;
     ngx_uint_t  queued; /* parcels, counting those whose task has left */
     ngx_uint_t  flights;
@@ -52,7 +55,7 @@ struct ngx_paste_batch_s {
 };
 
 
-/* The first five members are set by the caller. */
+/* The members down to patient are set by the caller. */
 void ngx_paste_batch_init(ngx_paste_batch_t *batch);
 
 /* Leaves the whole flight's answer in task->result. */

@@ -71,7 +71,8 @@ ngx_paste_items_create(ngx_conf_t *cf, ngx_paste_store_t *store)
 
     /* Whatever arrives during a commit shares the next one. */
 
-    items->insert = (ngx_paste_batch_t){ send_insert, store, 1, MAX_INSERT, 0 };
+    items->insert =
+        (ngx_paste_batch_t){ send_insert, store, 1, MAX_INSERT, .patient = 1 };
     items->primary = (ngx_paste_batch_t){ send_fetch, store, 1, MAX_FETCH, 1 };
     items->replica = items->primary;
     items->replica.max_flights = store->replicas.nelts;
