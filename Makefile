@@ -6,7 +6,6 @@ BUILD     ?= build
 PYTHON    ?= /usr/bin/python3
 CCACHE    ?= $(shell command -v ccache)
 CFLAGS    ?= -g
-LTO       ?=
 PREFIX    ?= /usr/local
 PORT      ?= 8080
 CORES     ?= $(shell nproc)
@@ -33,7 +32,7 @@ C_FILES    := $(shell find $(wildcard $(SRC) cli t bench) -name '*.[ch]')
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 FLAGS := -Wall -Wextra -Werror $(file < scripts/cflags) -fPIC -fno-plt \
-         $(LTO) $(SANITIZE) $(CFLAGS)
+         $(SANITIZE) $(CFLAGS)
 LIBS  := -Wl,--as-needed $(strip $(file < scripts/libraries))
 
 # model/ is compiled without these, which keeps nginx out of it.
@@ -165,7 +164,7 @@ deb:
 FUZZ_SECONDS ?= 10
 TESTS        ?= -n $(CORES) --dist loadfile
 
-ASAN := BUILD=$(BUILD)/asan LTO= SANITIZE='$(SANITIZERS)'
+ASAN := BUILD=$(BUILD)/asan SANITIZE='$(SANITIZERS)'
 
 test:
 	@scripts/install-packages build run test
@@ -193,7 +192,7 @@ fuzzers: $(FUZZERS)
 
 fuzz:
 	@scripts/install-packages build lint
-	$(MAKE) BUILD=$(BUILD)/clang CC=clang LTO= \
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang \
 	    SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
 	scripts/fuzz $(BUILD)/clang/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
