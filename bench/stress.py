@@ -158,9 +158,10 @@ def long_use(rig: Rig) -> Iterator[Line]:
         await_flush(nginx)
         return private_megabytes(nginx)
 
-    first, last = size_after(1_000_000), size_after(9_000_000)
+    # The heap takes a few million requests to reach its high-water mark.
+    first, last = size_after(5_000_000), size_after(5_000_000)
 
     yield Line("Ten million mixed requests",
                f"{last:.1f} MB private to the worker",
-               f"after one million: {first:.1f} MB", target="flat",
-               met=last < first + 1)
+               f"after five million: {first:.1f} MB", target="flat",
+               met=last < first + 0.5)
