@@ -13,6 +13,11 @@
 
 #define SQL_LEN 2048
 
+/* The limit cuts nothing off; it gets a plan without a bitmap and a sort. */
+#define BY_KEYS                                                                \
+    " FROM paste.items WHERE key = ANY ($1::text[])"                           \
+    " ORDER BY key LIMIT cardinality($1::text[])"
+
 /* PostgreSQL counts microseconds from 2000. */
 #define MS_TO_2000 946684800000LL
 
@@ -102,16 +107,12 @@ compose_statements(void)
                          column->type == PASTE_COLUMN_JSON ? "::text" : "");
     }
 
-    ngx_snprintf((u_char *) primary_sql, SQL_LEN,
-                 "SELECT %*s FROM paste.items"
-                 " WHERE key = ANY ($1::text[]) ORDER BY key%Z",
+    ngx_snprintf((u_char *) primary_sql, SQL_LEN, "SELECT %*s" BY_KEYS "%Z",
                  p - list, list);
 
-    ngx_snprintf(
-        (u_char *) replica_sql, SQL_LEN,
-        "SELECT %*s, (SELECT position FROM paste.state) FROM paste.items"
-        " WHERE key = ANY ($1::text[]) ORDER BY key%Z",
-        p - list, list);
+    ngx_snprintf((u_char *) replica_sql, SQL_LEN,
+                 "SELECT %*s, (SELECT position FROM paste.state)" BY_KEYS "%Z",
+                 p - list, list);
 
     for (p = list, i = 0; i < PASTE_COLUMNS; i++) {
         column = &paste_columns[i];
