@@ -7,6 +7,8 @@
 CREATE TABLE paste.loose_bodies (
     name       text COLLATE "C" PRIMARY KEY,
     reclaim_at timestamptz NOT NULL,
+    -- No item has held it yet, so its lease is its writer's.
+    pending    boolean NOT NULL DEFAULT false,
     -- The sweep has begun to delete the object: no item may claim it.
     doomed     boolean NOT NULL DEFAULT false
 );

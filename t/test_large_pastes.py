@@ -6,6 +6,7 @@ from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
+import psutil
 import pytest
 
 from harness import wait_until
@@ -316,6 +317,43 @@ def test_burnt_body_is_kept_while_it_streams(place):
     place.wait_empty()
 
 
+def test_writers_late_release_leaves_a_burnt_body_to_its_reader(
+        place, servers):
+    nginx, content = place.nginx, noise(10 * MB)
+    writer = servers.nginx(nginx.database,
+                           **(place.bucket.options() if place.bucket else {}))
+    [(began,)] = nginx.sql("SELECT now()")
+
+    def backends(calling):
+        return nginx.sql("""
+            SELECT pid FROM pg_stat_activity
+            WHERE datname = current_database() AND state = 'idle'
+              AND query_start > %s AND query ~ %s""", began, calling)
+
+    with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+        with closing(nginx.database.connect()) as lock:
+            lock.cursor().execute("BEGIN; LOCK paste.items IN SHARE MODE")
+            uploading = pool.submit(upload, writer, content, "burn=true")
+            wait_until(lambda: nginx.sql("SELECT pid " + WAITING))
+
+            # The release will wait on the connection that stored the body.
+            [(pid,)] = backends(r"^SELECT paste\.(begin_body|write_chunk)")
+            backend = psutil.Process(pid)
+            backend.suspend()
+            stack.callback(backend.resume)
+
+        url = uploading.result()[0].replace(writer.url, nginx.url)
+
+        with begin_download(nginx, url, "POST") as response:
+            backend.resume()
+            wait_until(lambda: backends(r"^SELECT paste\.abandon_body"))
+            place.wait_for_a_sweep()
+
+            assert response.read() == content
+
+    place.wait_empty()
+
+
 def test_reader_that_leaves_has_still_burnt_it(place):
     url, _ = upload(place.nginx, noise(10 * MB), "burn=true")
 
@@ -355,7 +393,7 @@ def test_writer_that_leaves_while_it_is_stored_leaves_nothing(place):
         with nginx.connect() as connection:
             connection.sendall(put_request(noise(2 * MB)))
             wait_until(lambda: nginx.sql(
-                "SELECT pid " + WAITING.replace("insert", "drop_bodies")))
+                "SELECT pid " + WAITING.replace("insert", "begin_body")))
 
         wait_for_no_temp_file(nginx)
 

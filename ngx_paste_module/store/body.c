@@ -89,6 +89,19 @@ write_object(ngx_paste_task_t *task, void *data)
 }
 
 
+/* If the statement is lost, the lease just stays as it was. */
+
+static void
+change_lease(ngx_paste_store_t *store, const char *sql, ngx_str_t name)
+{
+    ngx_paste_pg_query_t query = { sql, 1, &name };
+
+    (void) ngx_paste_db_send(store,
+                             ngx_paste_db_lane(store, NGX_PASTE_LANE_BODY),
+                             &query, NULL, NULL);
+}
+
+
 /*
  * This changes nothing if the body's item has been inserted.  An object in
  * doubt keeps its lease, or it could arrive after the sweep has deleted it.
@@ -100,7 +113,7 @@ abandon(void *data)
     writer_t *w = data;
 
     if (!w->in_doubt) {
-        ngx_paste_body_release(w->store, w->name);
+        change_lease(w->store, "SELECT paste.abandon_body($1::text)", w->name);
     }
 }
 
@@ -132,10 +145,8 @@ ngx_paste_body_write(ngx_paste_task_t *task, ngx_paste_store_t *store,
 
     ngx_paste_then(task, store->s3 ? write_object : write_chunks, w);
 
-    return ngx_paste_db_query(
-        task, store, NGX_PASTE_LANE_BODY,
-        "SELECT paste.drop_bodies(ARRAY[$1::text], paste.body_lease())", 1,
-        name);
+    return ngx_paste_db_query(task, store, NGX_PASTE_LANE_BODY,
+                              "SELECT paste.begin_body($1::text)", 1, name);
 }
 
 
@@ -203,19 +214,6 @@ ngx_paste_body_source(ngx_str_t name)
 {
     return paste_str_starts(name, paste_str(IN_S3)) ? NGX_PASTE_SOURCE_S3
                                                     : NGX_PASTE_SOURCE_POSTGRES;
-}
-
-
-/* If the statement is lost, the lease just stays as it was. */
-
-static void
-change_lease(ngx_paste_store_t *store, const char *sql, ngx_str_t name)
-{
-    ngx_paste_pg_query_t query = { sql, 1, &name };
-
-    (void) ngx_paste_db_send(store,
-                             ngx_paste_db_lane(store, NGX_PASTE_LANE_BODY),
-                             &query, NULL, NULL);
 }
 
 

@@ -32,9 +32,8 @@ ngx_int_t ngx_paste_body_read(ngx_paste_task_t *task, ngx_paste_store_t *store,
 ngx_paste_source_t ngx_paste_body_source(ngx_str_t name);
 
 /*
- * Renews a body's lease, as a burnt paste's reader does; or ends it, so that
- * the next sweep reclaims it.  Neither is waited for, and neither affects a
- * body that an item holds.
+ * For a burnt paste's reader: renews the body's lease; or ends it, so that the
+ * next sweep reclaims it.  Neither is waited for.
  */
 void ngx_paste_body_hold(ngx_paste_store_t *store, ngx_str_t name);
 void ngx_paste_body_release(ngx_paste_store_t *store, ngx_str_t name);

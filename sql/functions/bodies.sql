@@ -7,6 +7,28 @@ RETURNS interval LANGUAGE sql IMMUTABLE AS $$
     SELECT interval '10 minutes'
 $$;
 
+CREATE OR REPLACE FUNCTION paste.begin_body(body text)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    until timestamptz := now() + paste.body_lease();
+BEGIN
+    INSERT INTO paste.loose_bodies (name, reclaim_at, pending)
+    VALUES (body, until, true);
+END
+$$;
+
+-- Ends a writer's lease.  It may come so late that the paste has been committed
+-- and burnt, and then the lease is its reader's.
+CREATE OR REPLACE FUNCTION paste.abandon_body(body text)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    until timestamptz := now();
+BEGIN
+    UPDATE paste.loose_bodies SET reclaim_at = until
+    WHERE name = body AND pending AND NOT doomed;
+END
+$$;
+
 -- Leaves bodies to the sweep, once lease has passed.  NULL names are ignored.
 CREATE OR REPLACE FUNCTION paste.drop_bodies(names text[], lease interval)
 RETURNS void LANGUAGE plpgsql AS $$

@@ -130,7 +130,7 @@ BEGIN
         CONTINUE WHEN body[n] IS NULL;
 
         IF skipped[n] THEN
-            PERFORM paste.lease_body(body[n], '0');
+            PERFORM paste.abandon_body(body[n]);
         ELSIF NOT paste.claim_body(body[n]) THEN
             PERFORM paste.refuse(503, 'storing a paste took too long');
         END IF;
