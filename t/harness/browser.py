@@ -211,9 +211,11 @@ class Browser:
                       downloadPath=str(directory))
         self.click(text)
 
+        # Chromium holds the name with an empty file until it has the bytes.
         return wait_until(
             lambda: next((path for path in directory.glob("[!.]*")
-                          if path.suffix != ".crdownload"), None),
+                          if path.suffix != ".crdownload"
+                          and path.stat().st_size), None),
             what="the download")
 
 
